@@ -16,6 +16,8 @@ pub struct Traits {
     /// Whether `"version": -1` makes an older schema the latest again.
     pub republishes: bool,
     pub soft_deletes: bool,
+    /// Whether a subject's own mode outlives its soft delete.
+    pub keeps_mode_of_deleted: bool,
     pub has_contexts: bool,
     pub sets_modes: bool,
     pub imports: bool,
@@ -47,6 +49,7 @@ impl Traits {
             judges_in_full: true,
             republishes: true,
             soft_deletes: true,
+            keeps_mode_of_deleted: true,
             has_contexts: true,
             sets_modes: true,
             imports: true,

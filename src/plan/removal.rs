@@ -2,6 +2,7 @@
 
 use super::{Action, Operation, Planner, Removal};
 use crate::diagnostic::{Code, Finding};
+use crate::level::Mode;
 use crate::live::Listing;
 use crate::subject::{qualify, split};
 use crate::text::{counted, list};
@@ -87,16 +88,8 @@ impl Planner<'_> {
             if history.live.is_empty() && (!permanent || history.deleted.is_empty()) {
                 continue;
             }
-            self.check_writable(&name);
-            let traits = self.inquiry.traits();
-            if !traits.soft_deletes && !permanent {
-                let message = format!("{name} cannot be soft-deleted: in {} every delete is for good", traits.name);
-                self.report(
-                    &name,
-                    Finding::new(Code::RegistryUnsupported, message).hint("add `--permanent` if that is what you want"),
-                );
-            }
-            let mut all = if permanent && traits.soft_deletes {
+            self.check_deletable(&name);
+            let mut all = if permanent && self.inquiry.traits().soft_deletes {
                 [history.live.clone(), history.deleted].concat()
             } else {
                 Vec::new()
@@ -160,6 +153,30 @@ impl Planner<'_> {
                     self.steps[later].after.push(first);
                 }
             }
+        }
+    }
+
+    fn check_deletable(&mut self, name: &str) {
+        self.check_writable(name);
+        let (traits, permanent) = (self.inquiry.traits(), self.options.permanent);
+        if !traits.soft_deletes && !permanent {
+            let message = format!("{name} cannot be soft-deleted: in {} every delete is for good", traits.name);
+            self.report(
+                name,
+                Finding::new(Code::RegistryUnsupported, message).hint("add `--permanent` if that is what you want"),
+            );
+        }
+        if permanent
+            && !traits.keeps_mode_of_deleted
+            && self.inquiry.mode(name) == Some(Mode::ReadWrite)
+            && let Some(mode) = self.inquiry.inherited(name).mode.filter(|mode| *mode != Mode::ReadWrite)
+        {
+            let message = format!(
+                "{name} cannot be deleted for good: in {} the soft delete before that leaves it in the registry's {mode} mode",
+                traits.name
+            );
+            let hint = "leave out `--permanent`, or have the registry's mode changed";
+            self.report(name, Finding::new(Code::ReadOnly, message).hint(hint));
         }
     }
 

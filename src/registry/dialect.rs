@@ -36,6 +36,7 @@ impl Dialect {
             is_exact: release >= [8, 2, 0],
             compares_parsed: release >= [7, 9, 2],
             republishes: release >= [7, 9, 0],
+            keeps_mode_of_deleted: release >= [7, 9, 4] && release != [8, 0, 0],
             override_wins: release < [8, 1, 0],
             reaches_nested_types: release >= [7, 3, 0],
             ..Traits::current(name)

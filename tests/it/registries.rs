@@ -63,6 +63,18 @@ fn confluent_7_2() {
 }
 
 #[test]
+fn a_permanent_delete_is_blocked_where_the_soft_one_would_freeze_the_subject() {
+    let registry = Registry::start();
+    let project =
+        Project::on(&proxy(&registry.url, as_confluent_7_2), "subjects: {a: {schema: A.avsc, mode: READWRITE}}");
+    project.record("A", &[]).converge("");
+    registry.write("PUT", "/mode", json!({"mode": "READONLY"}));
+    assert_eq!(project.codes("plan --destroy --permanent", 3), ["read-only"]);
+    project.run("plan --destroy").exits(0);
+    project.converge(&format!("--destroy --permanent --registry {}", registry.url));
+}
+
+#[test]
 fn every_latest_version_that_7_2_2_was_recorded_to_give_is_understood() {
     let steps: Vec<Value> = recorded("protocol-7.2.2")
         .into_iter()
