@@ -1,6 +1,7 @@
 //! The settings under which Confluent's serializers find what the manifest registers. Pure, and free of secrets.
 
 use crate::desired::{Pin, Subject};
+use crate::quoting::shell_word;
 use crate::schema::json::quoted;
 use crate::schema::{Feature, Format, Rewrite};
 use crate::subject::{Part, Strategy};
@@ -196,10 +197,4 @@ fn schema_properties(part: Part, subject: &Subject) -> Vec<(String, String)> {
         properties.push((format!("{part}.refs"), references.collect::<serde_json::Value>().to_string()));
     }
     properties
-}
-
-fn shell_word(text: &str) -> String {
-    let is_plain = !text.is_empty()
-        && text.chars().all(|character| character.is_ascii_alphanumeric() || "._-=:/,".contains(character));
-    if is_plain { printable(text) } else { format!("'{}'", printable(text).replace('\'', "'\\''")) }
 }

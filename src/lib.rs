@@ -24,6 +24,7 @@ mod manifest;
 mod plan;
 mod progress;
 mod protocol;
+mod quoting;
 mod registry;
 mod report;
 mod sandbox;

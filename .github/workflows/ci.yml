@@ -15,6 +15,7 @@ jobs:
 
   portable:
     strategy:
+      fail-fast: false
       matrix:
         os: [macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}

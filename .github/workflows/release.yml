@@ -4,6 +4,8 @@ on:
     tags: ["v*"]
 permissions:
   contents: read
+env:
+  IMAGE_REGISTRY: ${{ vars.IMAGE_REGISTRY }}
 jobs:
   binary:
     strategy:
@@ -21,6 +23,7 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
       SUFFIX: ${{ matrix.suffix }}
+      CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
       CC_aarch64_unknown_linux_musl: musl-gcc
     steps:
       - uses: actions/checkout@v4
@@ -46,24 +49,45 @@ jobs:
         with:
           merge-multiple: true
       - run: |
+          chmod +x subjectctl-x86_64-unknown-linux-musl
+          test "$(./subjectctl-x86_64-unknown-linux-musl --version)" = "subjectctl ${GITHUB_REF_NAME#v}"
           sha256sum subjectctl-* > SHA256SUMS
           gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes subjectctl-* SHA256SUMS
         env:
           GH_TOKEN: ${{ github.token }}
 
   image:
-    runs-on: ubuntu-latest
+    needs: publish
+    if: vars.IMAGE_REGISTRY
+    strategy:
+      matrix:
+        include:
+          - { os: ubuntu-latest, arch: amd64 }
+          - { os: ubuntu-24.04-arm, arch: arm64 }
+    runs-on: ${{ matrix.os }}
     permissions:
       contents: read
       packages: write
     steps:
       - uses: actions/checkout@v4
       - run: |
-          registry="${IMAGE_REGISTRY:?set the variable IMAGE_REGISTRY to a container registry}"
-          image="$registry/${GITHUB_REPOSITORY,,}:$GITHUB_REF_NAME"
-          docker login "$registry" --username "$GITHUB_ACTOR" --password-stdin <<< "$TOKEN"
+          image="$IMAGE_REGISTRY/${GITHUB_REPOSITORY,,}:$GITHUB_REF_NAME-$ARCH"
+          docker login "$IMAGE_REGISTRY" --username "$GITHUB_ACTOR" --password-stdin <<< "$TOKEN"
           docker build --tag "$image" .
           docker push "$image"
         env:
-          IMAGE_REGISTRY: ${{ vars.IMAGE_REGISTRY }}
-          TOKEN: ${{ github.token }}
+          ARCH: ${{ matrix.arch }}
+          TOKEN: ${{ secrets.IMAGE_REGISTRY_TOKEN || github.token }}
+
+  image-index:
+    needs: image
+    runs-on: ubuntu-latest
+    permissions:
+      packages: write
+    steps:
+      - run: |
+          image="$IMAGE_REGISTRY/${GITHUB_REPOSITORY,,}:$GITHUB_REF_NAME"
+          docker login "$IMAGE_REGISTRY" --username "$GITHUB_ACTOR" --password-stdin <<< "$TOKEN"
+          docker buildx imagetools create --tag "$image" "$image-amd64" "$image-arm64"
+        env:
+          TOKEN: ${{ secrets.IMAGE_REGISTRY_TOKEN || github.token }}

@@ -1,11 +1,11 @@
 //! Adds a fragment to a manifest's `include`, leaving every other byte as its author wrote it.
 
-use crate::manifest::yaml::scalar;
 use crate::manifest::{Root, all};
+use crate::quoting::yaml_scalar;
 
 /// The manifest's text with the fragment included. Nothing if its `include` has a shape that is not worth guessing at.
 pub fn with_include(root: &Root, text: &str, fragment: &str) -> Option<String> {
-    let name = scalar(fragment);
+    let name = yaml_scalar(fragment);
     let Some(first) = all(&root.include).first() else {
         let gap = if text.ends_with('\n') { "\n" } else { "\n\n" };
         return root.include.is_none().then(|| format!("{text}{gap}include: [{name}]\n"));

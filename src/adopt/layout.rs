@@ -1,6 +1,6 @@
 //! Subjects laid out as a manifest: topics and strategies where the names show them, the rest under `subjects`.
 
-use crate::manifest::yaml::scalar;
+use crate::quoting::yaml_scalar;
 use crate::schema::Format;
 use crate::subject::{Part, Strategy};
 use std::collections::BTreeMap;
@@ -51,7 +51,7 @@ impl Sketch {
                 String::new(),
                 format!(
                     "schema_paths: [{}]",
-                    self.schema_paths.iter().map(|folder| scalar(&path(folder))).collect::<Vec<_>>().join(", ")
+                    self.schema_paths.iter().map(|folder| yaml_scalar(&path(folder))).collect::<Vec<_>>().join(", ")
                 ),
             ]);
         }
@@ -60,12 +60,12 @@ impl Sketch {
         };
         heading(&mut lines, "topics", !topics.is_empty());
         for (topic, parts) in &topics {
-            lines.push(format!("  {}:", scalar(topic)));
+            lines.push(format!("  {}:", yaml_scalar(topic)));
             parts.iter().for_each(|(part, slot)| entry(&mut lines, 4, &part.to_string(), slot, path));
         }
         heading(&mut lines, "subjects", !loose.is_empty());
         for (name, subject) in loose {
-            entry(&mut lines, 2, &scalar(name), &(Strategy::Topic, vec![(subject, subject.file.clone())]), path);
+            entry(&mut lines, 2, &yaml_scalar(name), &(Strategy::Topic, vec![(subject, subject.file.clone())]), path);
         }
         heading(&mut lines, "external", !self.external.is_empty());
         pins(&mut lines, 2, &self.external, path);
@@ -132,12 +132,12 @@ fn entry(
 ) {
     let (pad, (subject, file)) = (" ".repeat(indent), &members[0]);
     let list = |files: Vec<&String>| {
-        files.into_iter().map(|file| format!("\n{pad}    - {}", scalar(&path(file)))).collect::<String>()
+        files.into_iter().map(|file| format!("\n{pad}    - {}", yaml_scalar(&path(file)))).collect::<String>()
     };
     let mut keys = Vec::from_iter((*strategy != Strategy::Topic).then(|| format!("strategy: {strategy}")));
     keys.push(match strategy {
         _ if !subject.union.is_empty() => format!("union:{}", list(subject.union.iter().collect())),
-        Strategy::Topic => format!("schema: {}", scalar(&path(file))),
+        Strategy::Topic => format!("schema: {}", yaml_scalar(&path(file))),
         _ => format!("schemas:{}", list(members.iter().map(|(_, file)| file).collect())),
     });
     keys.extend(subject.format.map(|format| format!("format: {}", format.name())));
@@ -160,8 +160,11 @@ fn uses(lines: &mut Vec<String>, indent: usize, written: Option<&[SketchedPin]>,
 fn pins(lines: &mut Vec<String>, indent: usize, written: &[SketchedPin], path: &dyn Fn(&str) -> String) {
     let pad = " ".repeat(indent);
     for SketchedPin { name, subject, by: (key, value), uses: nested } in written {
-        let (name, subject, value) =
-            (scalar(name), scalar(subject), if *key == "schema" { scalar(&path(value)) } else { value.clone() });
+        let (name, subject, value) = (
+            yaml_scalar(name),
+            yaml_scalar(subject),
+            if *key == "schema" { yaml_scalar(&path(value)) } else { value.clone() },
+        );
         match nested {
             None => lines.push(format!("{pad}{name}: {{ subject: {subject}, {key}: {value} }}")),
             Some(_) => lines.extend([

@@ -2,19 +2,16 @@
 
 use crate::adopt::NewFile;
 use crate::diagnostic::{Code, Finding, Result};
-use crate::source::{Source, WorkTree, decoded};
+use crate::source::{decoded, folder_on_disk, read_named};
 use crate::text::{SourceFile, list};
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Reads a file from anywhere on disk.
+/// Reads a file from anywhere on disk, or a pipe.
 pub fn read(path: &Path, limit: usize) -> Result<Arc<SourceFile>> {
-    let shown = path.to_string_lossy();
-    let tree = WorkTree::unconfined(Path::new("."))?;
-    let missing = || Finding::new(Code::FileNotFound, format!("there is no file {shown}")).hint("check the path");
-    decoded(&shown, &tree.bytes(&tree.name_of(path).map_err(|_| missing())?, limit)?.ok_or_else(missing)?)
+    decoded(&path.to_string_lossy(), &read_named(path, limit)?)
 }
 
 /// Writes a file whole or not at all.
@@ -28,10 +25,13 @@ pub fn replace(path: &Path, text: &str) -> Result<()> {
         {
             return fs::OpenOptions::new().append(true).open(path)?.write_all(text.as_bytes());
         }
-        let folder = folder_of(path);
+        let folder = folder_on_disk(path);
         fs::create_dir_all(folder)?;
         let mut draft =
             tempfile::Builder::new().prefix(".subjectctl-").make_in(folder, |path| fs::File::create_new(path))?;
+        if let Some(old) = path.symlink_metadata().ok().filter(fs::Metadata::is_file) {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
         draft.write_all(text.as_bytes())?;
         draft.persist(path).map(drop).map_err(|error| error.error)
     };
@@ -103,10 +103,6 @@ fn make_folders(root: &Path, file: &str, made: &mut Vec<PathBuf>) -> io::Result<
         }
     }
     Ok(())
-}
-
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 fn not_written(path: &Path, error: &io::Error) -> Finding {

@@ -2,10 +2,12 @@
 
 mod args;
 mod commands;
+mod connection;
 mod environment;
 mod files;
 mod output;
 mod session;
+mod variables;
 mod workspace;
 
 use crate::diagnostic::{Code, Finding};
@@ -104,9 +106,8 @@ fn refuse(error: &clap::Error) -> Exit {
         return if output::print(&text) { Exit::Done } else { Exit::Failed };
     }
     text.lines().for_each(crate::progress::say);
-    if arguments.iter().any(|argument| argument == "--format=json")
-        || arguments.windows(2).any(|pair| pair == ["--format", "json"])
-    {
+    let joined = arguments.windows(2).map(|pair| pair.join("="));
+    if arguments.iter().cloned().chain(joined).any(|argument| argument.eq_ignore_ascii_case("--format=json")) {
         let mut document = Document::new(report::Command::Other);
         let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
         document.add_findings(&[Finding::new(Code::Usage, message).hint("see `subjectctl --help`")]);

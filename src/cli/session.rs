@@ -1,7 +1,9 @@
 //! A connection to the chosen registry, with the runtime that drives it and, for a sandbox, serves it.
 
 use super::args::Connect;
-use super::environment::{self, Choice};
+use super::connection::{add_urls, connection_of, connection_to};
+use super::environment::Choice;
+use super::variables::expanded;
 use crate::desired::Desired;
 use crate::diagnostic::{Code, Finding, Result};
 use crate::live::Live;
@@ -37,15 +39,13 @@ impl Session {
         let (mut label, connection) = match (choice, tree) {
             (Choice::Named { name, environment, .. }, Some(tree)) => match &environment.sandbox {
                 Some(folder) => {
-                    let folder = environment::expanded(folder)?;
+                    let folder = expanded(folder)?;
                     (format!("{name} ({folder})"), embedded(&runtime, Sandbox::open(&tree.locate(&folder), &folder)?)?)
                 }
-                None => environment::connection_of(environment, tree)
+                None => connection_of(environment, tree)
                     .map(|connection| (format!("{name} ({})", addresses(&connection)), connection))?,
             },
-            (Choice::Url(url), _) => {
-                environment::connection_to(url).map(|connection| (addresses(&connection), connection))?
-            }
+            (Choice::Url(url), _) => connection_to(url).map(|connection| (addresses(&connection), connection))?,
             (Choice::Named { .. }, None) => unreachable!("an environment comes from a manifest"),
         };
         if !scope.context.is_empty() {
@@ -95,7 +95,7 @@ fn embedded(runtime: &Runtime, sandbox: Sandbox) -> Result<Connection> {
     let (listener, url) = listen(runtime, SocketAddr::from(([127, 0, 0, 1], 0)))?;
     runtime.spawn(sandbox.serve(listener));
     let mut connection = Connection { is_embedded: true, ..Connection::default() };
-    environment::add_urls(&mut connection, &url).map(|()| connection)
+    add_urls(&mut connection, &url).map(|()| connection)
 }
 
 /// Completes on Ctrl-C or SIGTERM. From the call on, neither ends the process by itself. Must run inside a runtime.

@@ -9,7 +9,7 @@ use crate::limits::REPLY_BYTES;
 use crate::load::{self, Cache, Overlay, Project};
 use crate::manifest::{FILE_NAME, Root};
 use crate::report::Document;
-use crate::source::{Source, WorkTree};
+use crate::source::{Source, WorkTree, folder_on_disk};
 use crate::stored::lock::{self, Lock};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
@@ -46,7 +46,7 @@ impl Workspace {
     }
 
     pub fn open(path: &Path, document: &mut Document) -> Result<Self, Stop> {
-        let tree = WorkTree::around(files::folder_of(path))?;
+        let tree = WorkTree::around(folder_on_disk(path))?;
         let name = tree.name_of(path)?;
         (document.directory, document.manifest) = (tree.paths().directory().to_owned(), Some(name.clone()));
         let mut cache = Cache::default();

@@ -85,11 +85,7 @@ fn two_versions<'a>(
                     first.place(),
                     link.schema.place()
                 );
-let hint = match first.format().has(Feature::RelativeReferences) {
-true => "the registry keeps one file under each name: if these are different files, rename one; otherwise pin both to one version",
-false => "pin both to one version under `uses`, or drop the pin",
-};
-Some(Finding::new(Code::TypeAtTwoVersions, message).hint(hint))
+                Some(Finding::new(Code::TypeAtTwoVersions, message).hint(way_to_one_version(first)))
             }
             _ => {
                 seen.insert(&link.name, (&link.schema, path.clone()));
@@ -99,4 +95,12 @@ Some(Finding::new(Code::TypeAtTwoVersions, message).hint(hint))
         path.pop();
         finding
     })
+}
+
+fn way_to_one_version(schema: &Schema) -> &'static str {
+    if schema.format().has(Feature::RelativeReferences) {
+        "the registry keeps one file under each name: if these are different files, rename one; otherwise pin both to one version"
+    } else {
+        "pin both to one version under `uses`, or drop the pin"
+    }
 }

@@ -21,6 +21,8 @@ pub struct Desired {
     pub scope: Scope,
     /// The topic prefixes of the manifest's other environments in this registry and context.
     pub other_prefixes: Vec<String>,
+    /// Those of all its environments, up to any variable. Two addresses may name one registry.
+    pub declared_prefixes: Vec<String>,
     /// The subjects that `external` names, whether or not anything uses them.
     pub external: BTreeSet<String>,
     pub owns: Vec<Ownership>,
@@ -128,6 +130,8 @@ impl Desired {
         let (name, own) = (split(subject).1, &self.scope.topic_prefix);
         // A name that comes from a topic has a hyphen. Without a prefix, nothing else tells it from a shared one.
         let may_be_shared = own.is_empty() && !name.contains('-');
-        self.other_prefixes.iter().any(|other| may_be_shared || (other.len() > own.len() && name.starts_with(other)))
+        let mut others = self.other_prefixes.iter().chain(&self.declared_prefixes);
+        (may_be_shared && !self.other_prefixes.is_empty())
+            || others.any(|other| other.len() > own.len() && name.starts_with(other))
     }
 }

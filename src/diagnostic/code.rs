@@ -69,6 +69,7 @@ codes! {
     Strict, Error: {
         InvalidDefault = "invalid-default",
         InvalidName = "invalid-name",
+        UnsupportedSyntax = "unsupported-syntax",
         TypeDefinedTwice = "type-defined-twice",
         TypeAtTwoVersions = "type-at-two-versions",
     }
@@ -109,6 +110,7 @@ codes! {
     }
     Change, Warning: {
         LevelLoosened = "level-loosened",
+        NormalizeLost = "normalize-lost",
         WaiverTransitive = "waiver-transitive",
         SharedSubject = "shared-subject",
         NotChecked = "not-checked",

@@ -73,10 +73,13 @@ pub fn check(gate: &Gate<'_>, desired: &Desired, cache: &mut Cache) -> Result<(P
 
     let mut plan = first;
     if !at_base.has_manifest {
-        plan.findings.push(Finding::new(
-            Code::HistorySkipped,
-            format!("there is no {} at {}, so every subject is new", gate.manifest, gate.against),
-        ));
+        plan.findings.push(
+            Finding::new(
+                Code::HistorySkipped,
+                format!("there is no {} at {}, so every subject is new", gate.manifest, gate.against),
+            )
+            .hint("if the manifest has moved, merge the move before any change to a schema"),
+        );
     } else if !wanted.is_empty() {
         let (states, notes) = past.states(at_base, &wanted, lock.is_some())?;
         let (live, commits) = imagine(&states.iter().rev().collect::<Vec<_>>());

@@ -49,6 +49,10 @@ pub fn load(source: &dyn Source, project: &Project, overlay: &Overlay<'_>, cache
         subjects,
         scope: overlay.scope.clone(),
         other_prefixes: overlay.other_prefixes.clone(),
+        declared_prefixes: entries(&project.root.environments)
+            .iter()
+            .filter_map(|(_, environment)| environment.fixed_prefix())
+            .collect(),
         lint,
         ..Desired::default()
     };

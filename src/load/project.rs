@@ -2,7 +2,8 @@
 
 use super::Cache;
 use crate::diagnostic::{Code, Finding};
-use crate::manifest::{self, FILE_NAME, Fragment, Root, all, invalid, yaml};
+use crate::manifest::{self, FILE_NAME, Fragment, Root, all, invalid};
+use crate::quoting::yaml_scalar;
 use crate::schema::Format;
 use crate::source::{Source, folder_of};
 use crate::text::SourceFile;
@@ -61,10 +62,10 @@ impl Project {
         let format = format.map(|format| format!(", format: {}", format.name())).unwrap_or_default();
         let text = format!(
             "version: 1\nsubjects:\n  {}: {{schema: {}{format}}}\n",
-            yaml::scalar(Self::LONE_SUBJECT),
-            yaml::scalar(file)
+            yaml_scalar(Self::LONE_SUBJECT),
+            yaml_scalar(file)
         );
-        let folders: Vec<String> = folders.iter().map(|folder| yaml::scalar(&format!("./{folder}"))).collect();
+        let folders: Vec<String> = folders.iter().map(|folder| yaml_scalar(&format!("./{folder}"))).collect();
         let others = SourceFile::unnamed(format!("schema_paths: [{}]\n", folders.join(", ")));
         let mut findings = Vec::new();
         let root = manifest::root(&SourceFile::unnamed(text), &mut findings).ok_or_else(|| findings.clone())?;

@@ -209,3 +209,10 @@ section_of! {
         key: Secret,
     }
 }
+
+impl Environment {
+    /// The topic prefix, as far as it is known without any variable.
+    pub fn fixed_prefix(&self) -> Option<String> {
+        self.topic_prefix.as_ref()?.split("${").next().map(str::to_owned)
+    }
+}

@@ -188,6 +188,7 @@ pub fn plan(desired: &Desired, live: &Live, options: &Options) -> Result<Plan, H
     for subject in wanted.iter().filter_map(|name| desired.subjects.get(*name)) {
         planner.subject(subject);
     }
+    planner.check_ids_left_out(&replayed);
     planner.remove();
     planner.note_unused_waivers();
     if !planner.inquiry.is_complete() {

@@ -2,6 +2,7 @@
 
 use super::{Action, Operation, Planner, Removal};
 use crate::diagnostic::{Code, Finding};
+use crate::entry::Reference;
 use crate::level::Mode;
 use crate::live::Listing;
 use crate::subject::{qualify, split};
@@ -202,8 +203,9 @@ impl Planner<'_> {
             }
         }
         pairs.retain(|(target, _)| going.contains(target));
+        let contexts = going.iter().map(|(name, _)| split(name).0).collect();
         for target in going {
-            let referrers = self.registry_referrers(target);
+            let referrers = self.registry_referrers(target, &contexts);
             pairs.extend(referrers.into_iter().map(|referrer| (target.clone(), referrer)));
         }
         let mut staying: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
@@ -231,8 +233,8 @@ impl Planner<'_> {
     }
 
     /// A referrer that cannot be named comes back as its id under an empty subject.
-    fn registry_referrers(&mut self, (name, number): &Key) -> Vec<Key> {
-        let (context, with_deleted) = (split(name).0, self.options.permanent);
+    fn registry_referrers(&mut self, target @ (name, number): &Key, contexts: &BTreeSet<&str>) -> Vec<Key> {
+        let with_deleted = self.options.permanent;
         let Some(ids) = self.inquiry.referrers(name, *number, with_deleted) else {
             let message = format!(
                 "{} does not say what refers to a subject, so only this manifest's subjects were checked",
@@ -243,21 +245,23 @@ impl Planner<'_> {
         };
         let mut referrers = Vec::new();
         for &id in ids {
-            // An id does not say its context, so the one found here may be some other schema.
-            let refers = self.inquiry.content(context, id).is_some_and(|content| {
-                content
-                    .references
-                    .iter()
-                    .any(|reference| qualify(context, &reference.subject) == *name && reference.version == *number)
-            });
-            let holders = self.inquiry.holders(context, id).unwrap_or_default().iter().filter(|_| refers);
-            let holders: Vec<Key> = holders
-                .filter(|(holder, version)| with_deleted || self.inquiry.version(holder, *version).is_some())
-                .cloned()
-                .collect();
+            let holders: Vec<Key> =
+                contexts.iter().flat_map(|context| self.referring_holders(context, id, target)).collect();
             referrers.extend(if holders.is_empty() { vec![(String::new(), id)] } else { holders });
         }
         referrers
+    }
+
+    /// An id does not say its context, so the schema that has it in this one may be some other.
+    fn referring_holders(&mut self, context: &str, id: u32, (name, number): &Key) -> Vec<Key> {
+        let is_target =
+            |reference: &Reference| qualify(context, &reference.subject) == *name && reference.version == *number;
+        let refers = self.inquiry.content(context, id).is_some_and(|content| content.references.iter().any(is_target));
+        let holders = self.inquiry.holders(context, id).unwrap_or_default().iter().filter(|_| refers);
+        holders
+            .filter(|(holder, version)| self.options.permanent || self.inquiry.version(holder, *version).is_some())
+            .cloned()
+            .collect()
     }
 }
 

@@ -3,11 +3,12 @@
 use super::identity::Likeness;
 use super::ledger::{Candidate, Version};
 use super::{Operation, Planner, Recorded, Registration, Replay, Step, Target};
-use crate::desired::Managed;
+use crate::desired::{Managed, OnRevert};
 use crate::diagnostic::{Code, Finding, Result};
 use crate::entry::{Entry, Metadata};
 use crate::level::{Level, Mode};
 use crate::limits::deep;
+use crate::live::History;
 use crate::schema::{Evidence, Schema};
 use crate::subject::split;
 use crate::text::counted;
@@ -98,7 +99,13 @@ impl<'a> Planner<'a> {
                 "replay into an empty registry or context, or delete the subject with `--destroy --permanent` first",
             )
         };
-        let deleted = self.inquiry.history(name).deleted;
+        let History { live, deleted } = self.inquiry.history(name);
+        // The apply that replayed it went on to revert it.
+        let deletes_newer =
+            self.desired.subjects.get(name).is_some_and(|subject| subject.settings.on_revert == OnRevert::DeleteNewer);
+        if deletes_newer && deleted.contains(&number) && live.first().is_some_and(|oldest| *oldest < number) {
+            return Ok(());
+        }
         let candidate = self.locked_candidate(entry).map_err(|fault| conflict(fault.message.clone()))?;
         if let Some(present) = self.version(name, number) {
             return match (self.likeness(&candidate, &present), present.stored.entry.id) {
@@ -126,7 +133,7 @@ impl<'a> Planner<'a> {
         } else if let Some(fault) = self
             .desired
             .lint
-            .grade(candidate.schema.strict_faults(), false)
+            .grade([candidate.schema.strict_faults(), candidate.schema.faults_of_references()].concat(), false)
             .iter()
             .find(|fault| fault.is_error() && self.inquiry.config(name).validates)
         {
@@ -135,7 +142,7 @@ impl<'a> Planner<'a> {
         }
 
         self.check_registry(name, &candidate, !keep_ids && (next < number || filler.is_some())).map_err(conflict)?;
-        self.open_replay(name, &candidate, keep_ids, cursor).map_err(conflict)?;
+        self.open_replay(name, &candidate, filler.as_ref(), keep_ids, cursor).map_err(conflict)?;
         if let Some(filler) = filler {
             let line = format!(
                 "- soft-delete version {}, whose schema becomes version {number} as in the lock file",
@@ -231,6 +238,32 @@ impl<'a> Planner<'a> {
         if is_same { Ok(()) } else { Err(format!("its id, {}, holds another schema here", entry.id)) }
     }
 
+    /// The registry counts on from its highest id, so a new schema would take one that the rest of the lock needs.
+    pub(super) fn check_ids_left_out(&mut self, replayed: &BTreeSet<&str>) {
+        let Some(replay) = self.options.replay.as_ref().filter(|replay| replay.keep_ids) else { return };
+        let mut highest: HashMap<&str, &Entry> = HashMap::new();
+        for entry in replay.histories.values().flat_map(|recorded| &recorded.versions) {
+            let known = highest.entry(split(&entry.subject).0).or_insert(entry);
+            if (entry.id, replayed.contains(entry.subject.as_str())) > (known.id, false) {
+                *known = entry;
+            }
+        }
+        let is_plain =
+            |step: &&Step| matches!(&step.operation, Operation::Register(registration) if registration.id.is_none());
+        let names: BTreeSet<String> = self.steps.iter().filter(is_plain).map(|step| step.subject.clone()).collect();
+        for name in &names {
+            let context = split(name).0;
+            if let Some(entry) = highest.get(context).filter(|entry| !replayed.contains(entry.subject.as_str()))
+                && self.inquiry.content(context, entry.id).is_none()
+            {
+                let message =
+                    format!("{name} could take an id that the lock file needs: {} is not replayed yet", entry.subject);
+                let hint = "replay the whole lock file first, without `--target`";
+                self.report(name, Finding::new(Code::ReplayConflict, message).hint(hint));
+            }
+        }
+    }
+
     /// Ids are counted in each context, so a lock that is moved into one can bring the same id twice.
     fn check_ids_among(&mut self, entries: impl Iterator<Item = &'a Entry>) {
         let mut holders: HashMap<(&str, u32), &Entry> = HashMap::new();
@@ -273,6 +306,7 @@ impl<'a> Planner<'a> {
         &mut self,
         name: &str,
         candidate: &Candidate,
+        filler: Option<&Version>,
         keep_ids: bool,
         cursor: &mut Cursor,
     ) -> std::result::Result<(), String> {
@@ -285,9 +319,13 @@ impl<'a> Planner<'a> {
         }
         // The history may hold a break that was let through at the time. Some releases check even in IMPORT mode.
         let level = self.inquiry.config(name).level;
-        let covered = level.covers(self.versions(name)).to_vec();
-        let history: Vec<(u32, Schema)> =
-            covered.iter().filter_map(|version| Some((version.number(), self.schema_of(version).ok()?))).collect();
+        let mut staying = self.versions(name).clone();
+        staying.retain(|version| filler.is_none_or(|filler| filler.number() != version.number()));
+        let history: Vec<(u32, Schema)> = level
+            .covers(&staying)
+            .iter()
+            .filter_map(|version| Some((version.number(), self.schema_of(version).ok()?)))
+            .collect();
         let breaks_with =
             |history: &[(u32, Schema)]| !candidate.schema.judge(history, level, Evidence::Verdict).is_empty();
         if breaks_with(&history) {

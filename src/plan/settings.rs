@@ -113,7 +113,14 @@ impl Planner<'_> {
         if before.is_none() && self.inquiry.latest(name).is_none() {
             return;
         }
-        let (old, new) = (self.inquiry.config(name).level, self.config_in_force(subject).level);
+        let (old, new) = (self.inquiry.config(name), self.config_in_force(subject));
+        if old.normalizes && !new.normalizes && !subject.settings.normalize {
+            let message =
+                format!("{name} stops inheriting `normalize` from the registry once it has a level of its own");
+            let hint = "set `normalize: true` for it, and `normalize.schemas=true` in its producers";
+            self.report(name, Finding::new(Code::NormalizeLost, message).hint(hint));
+        }
+        let (old, new) = (old.level, new.level);
         if new.is_looser_than(old) {
             let finding =
                 Finding::new(Code::LevelLoosened, format!("the level of {name} is lowered from {old} to {new}"));

@@ -82,7 +82,7 @@ impl<'a> Planner<'a> {
             self.report(name, unchecked(name, &candidate.references, "in full"));
             return true;
         }
-        let mut faults = draft.faults(&candidate.schema);
+        let mut faults = [draft.faults(&candidate.schema), candidate.schema.faults_of_references()].concat();
         for fault in faults
             .iter_mut()
             .filter(|fault| !config.validates && matches!(fault.code, Code::InvalidDefault | Code::InvalidName))

@@ -35,6 +35,8 @@ pub enum Cause {
     NoToken,
     NotARegistry,
     TooLarge,
+    /// The user asked to stop before it was sent.
+    Stopped,
 }
 
 impl Failure {
@@ -123,7 +125,9 @@ impl Failure {
                 "the server may want a client certificate that it trusts: check `tls.cert` and `tls.key`"
             }
             Cause::Tls if self.detail.contains("corrupt message") => "the server may speak plain HTTP: try http://",
-            Cause::Tls => "check that the server's certificate is in date and names this host",
+            Cause::Tls => {
+                "check that the server's certificate is in date and names this host, and that a private CA is in `tls.ca`"
+            }
             Cause::NoToken => "check that `token_url` is the issuer's token endpoint",
             Cause::Redirect(_) => "use the address that it redirects to, if you trust it with the credentials",
             Cause::TooLarge => "check that the URL is a schema registry's",
@@ -142,7 +146,7 @@ impl Failure {
                 "check that the URL is a schema registry's, with its base path"
             }
             Cause::Status { status: 400..=499, .. } => "plan again to see the registry's present state",
-            Cause::Broken | Cause::Status { .. } => "run it again: what is done stays done",
+            Cause::Broken | Cause::Stopped | Cause::Status { .. } => "run it again: what is done stays done",
         }
     }
 }

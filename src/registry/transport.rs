@@ -15,9 +15,10 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, LOCATION, RETRY_AFTER};
 use reqwest::{Certificate, Client, Identity, Method, RequestBuilder, redirect};
 use secrecy::ExposeSecret;
 use serde::de::DeserializeOwned;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
+use tokio::sync::watch;
 use url::Url;
 
 pub struct Call {
@@ -60,7 +61,8 @@ pub struct Transport {
     turn: AtomicUsize,
     started: Instant,
     last_success: Mutex<Option<Instant>>,
-    is_hurried: AtomicBool,
+    /// Whether the user has asked to stop.
+    is_hurried: watch::Sender<bool>,
 }
 
 /// The attempts of one call.
@@ -88,12 +90,22 @@ impl Transport {
             turn: AtomicUsize::new(0),
             started: Instant::now(),
             last_success: Mutex::default(),
-            is_hurried: AtomicBool::new(false),
+            is_hurried: watch::Sender::new(false),
         })
     }
 
     pub fn hurry(&self) {
-        self.is_hurried.store(true, Relaxed);
+        self.is_hurried.send_replace(true);
+    }
+
+    /// What `waiting` gives, or nothing once the user has asked to stop.
+    async fn unless_hurried<T>(&self, waiting: impl Future<Output = T>) -> Option<T> {
+        let mut is_hurried = self.is_hurried.subscribe();
+        tokio::select! {
+            biased;
+            _ = is_hurried.wait_for(|is_hurried| *is_hurried) => None,
+            value = waiting => Some(value),
+        }
     }
 
     /// For calls that are safe to repeat.
@@ -130,30 +142,35 @@ impl Transport {
             patience: self
                 .tuning
                 .wait
-                .filter(|_| !self.is_hurried.load(Relaxed))
+                .filter(|_| !*self.is_hurried.borrow())
                 .map(|wait| wait.saturating_sub(self.started.elapsed())),
         };
-        let may_go_on = call.is_essential || !self.is_hurried.load(Relaxed);
-        let pause =
-            retry::pause(&self.tuning, &failure, &situation).filter(|_| may_go_on).ok_or_else(|| failure.clone())?;
+        let pause = retry::pause(&self.tuning, &failure, &situation).ok_or_else(|| failure.clone())?;
         if is_rate_limit {
             self.throttle.slow_down(pause);
         } else if situation.patience.is_some_and(|left| !left.is_zero()) {
             self.progress.status(&format!(
                 "Waiting for the registry ({} s so far): {}",
                 self.started.elapsed().as_secs(),
-                Failure { attempts: 1, ..failure }
+                Failure { attempts: 1, ..failure.clone() }
             ));
         }
-        tokio::time::sleep(pause).await;
-        Ok(())
+        if call.is_essential {
+            tokio::time::sleep(pause).await;
+            return Ok(());
+        }
+        self.unless_hurried(tokio::time::sleep(pause)).await.ok_or(failure)
     }
 
     pub async fn attempt<T: DeserializeOwned>(&self, call: &Call) -> Reply<T> {
-        let _permit = self.throttle.admit().await;
+        // A run that is about to be killed cannot wait out a pause before it undoes its temporary settings.
+        let permit = self.unless_hurried(self.throttle.admit()).await;
         let turn = self.turn.load(Relaxed);
         let url = format!("{}{}", self.urls[turn % self.urls.len()].as_str().trim_end_matches('/'), call.path);
         let (request, started) = (format!("{} {url}", call.method), Instant::now());
+        if permit.is_none() && call.method != Method::GET && !call.is_essential {
+            return Err(Failure::new(&request, Cause::Stopped, "not sent, since the apply was interrupted"));
+        }
         let reply = self.authorized(call, &request, url).await.map_err(|failure| self.auth.scrubbed(failure));
         self.progress.detail(|| match &reply {
             Ok(body) => format!("{request}: {} bytes in {} ms", body.len(), started.elapsed().as_millis()),

@@ -1,4 +1,4 @@
-//! The JSON report. Its types are its own, so that a rename in the core cannot break a user's script.
+//! The JSON report. Users' scripts read it, so `schemas/report.schema.json`, which is made from it, may only grow.
 
 use crate::apply::{Outcome, Status};
 use crate::diagnostic::{Class, Code, Finding, Severity, WaiverKey};
@@ -170,6 +170,16 @@ impl Document {
         let knows_numbers = self.registry.is_some();
         self.changes = changes.iter().map(|change| ChangeRow::of(change, with_diffs, knows_numbers)).collect();
         self.summary = self.count(|_| true);
+    }
+
+    /// Turns changes into no-ops, and returns how many.
+    pub fn leave_out(&mut self, is_done: impl Fn(&str) -> bool) -> usize {
+        let done = self.changes.iter_mut().filter(|change| change.action != Action::NoOp && is_done(&change.subject));
+        let unchanged =
+            |row: &ChangeRow| Change { subject: row.subject.clone(), file: row.file.clone(), ..Change::default() };
+        let count = done.map(|row| *row = ChangeRow::of(&unchanged(row), false, true)).count();
+        self.summary = self.count(|_| true);
+        count
     }
 
     pub fn add_findings(&mut self, findings: &[Finding]) {

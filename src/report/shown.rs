@@ -2,7 +2,7 @@
 
 use super::document::{Document, FindingRow};
 use crate::diagnostic::{Code, Severity, WaiverKey};
-use crate::manifest::yaml::scalar;
+use crate::quoting::yaml_scalar;
 use crate::text::{counted, list};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -26,7 +26,7 @@ impl Shown<'_> {
     pub fn waiver_lines(&self) -> Vec<String> {
         const MOST: usize = 100;
         let entry = |key: &&WaiverKey| {
-            let (subject, schema) = (scalar(&key.subject), scalar(&key.schema));
+            let (subject, schema) = (yaml_scalar(&key.subject), yaml_scalar(&key.schema));
             format!("  - {{ subject: {subject}, schema: {schema}, reason: \"why no consumer is hurt\" }}")
         };
         let heading = self.waivers.first().map(|_| "waivers:".to_owned());

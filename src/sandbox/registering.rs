@@ -229,7 +229,8 @@ impl Candidate {
         if let Some(target) = references.iter().map(qualified).find(is_deleted) {
             return Err(invalid(&format!("version {} of {} is deleted", target.version, target.subject)));
         }
-        let strict_fault = schema.strict_faults().first().map(|fault| fault.message.clone());
+        let strict_fault =
+            [schema.strict_faults(), schema.faults_of_references()].concat().first().map(|fault| fault.message.clone());
         if request.flag("normalize") || state.config(subject).normalize == Some(true) {
             schema = schema.rewritten(Rewrite::Normalize).map_err(unparsable)?;
             references.sort_by(|a, b| (&a.subject, a.version, &a.name).cmp(&(&b.subject, b.version, &b.name)));

@@ -190,6 +190,11 @@ pub(super) trait Body: Any + Send + Sync {
     fn rewritten(&self, rewrite: Rewrite) -> Result<Box<dyn Body>>;
     fn strict_faults(&self) -> Vec<Finding>;
 
+    /// What refuses this schema in a reference that is itself allowed to stay.
+    fn faults_of_references(&self) -> Vec<Finding> {
+        Vec::new()
+    }
+
     fn is_equivalent(&self, other: &dyn Body) -> bool {
         self.canonical() == other.canonical()
     }

@@ -123,6 +123,10 @@ impl Schema {
         self.0.body.strict_faults()
     }
 
+    pub fn faults_of_references(&self) -> Vec<Finding> {
+        if self.links().is_empty() { Vec::new() } else { self.0.body.faults_of_references() }
+    }
+
     pub fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
@@ -151,7 +155,7 @@ impl Schema {
     }
 
     /// The names of the stand-ins among all that it refers to.
-    pub fn stand_ins(&self) -> Vec<&str> {
+    fn stand_ins(&self) -> Vec<&str> {
         closure(self.links())
             .into_iter()
             .filter(|link| link.schema.0.is_stand_in)

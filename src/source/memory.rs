@@ -32,3 +32,24 @@ impl Source for Memory {
         Ok(Some(children).filter(|children| !children.is_empty()))
     }
 }
+
+/// Another source, and one more file that its folders do not list.
+pub struct WithFile<'a> {
+    pub source: &'a dyn Source,
+    pub path: String,
+    pub bytes: Vec<u8>,
+}
+
+impl Source for WithFile<'_> {
+    fn paths(&self) -> &Paths {
+        self.source.paths()
+    }
+
+    fn bytes(&self, path: &str, limit: usize) -> Result<Option<Vec<u8>>> {
+        if path == self.path { Ok(Some(self.bytes.clone())) } else { self.source.bytes(path, limit) }
+    }
+
+    fn children(&self, folder: &str) -> Result<Option<Vec<Child>>> {
+        self.source.children(folder)
+    }
+}

@@ -5,9 +5,9 @@ mod memory;
 mod paths;
 mod work_tree;
 
-pub use memory::Memory;
+pub use memory::{Memory, WithFile};
 pub use paths::{Paths, folder_of};
-pub use work_tree::WorkTree;
+pub use work_tree::{WorkTree, folder_on_disk, read_named};
 
 use crate::diagnostic::{Code, Finding, Result};
 use crate::limits::mebibytes;

@@ -4,7 +4,7 @@ use super::{Child, Paths, Source, folder_of, outside, too_large};
 use crate::diagnostic::{Code, Finding, Result};
 use std::collections::HashMap;
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -21,7 +21,7 @@ impl WorkTree {
         Self::rooted(folder, |folder| folder.ancestors().find(|above| above.join(".git").exists()))
     }
 
-    /// The whole disk, for files that the user names on the command line.
+    /// The whole disk, or on Windows the drive, for files that the user names on the command line.
     pub fn unconfined(folder: &Path) -> Result<Self> {
         Self::rooted(folder, |folder| folder.ancestors().last())
     }
@@ -39,8 +39,7 @@ impl WorkTree {
     /// This tree's name for a path on disk, whose folder must exist and lie inside it.
     pub fn name_of(&self, path: &Path) -> Result<String> {
         let shown = path.to_string_lossy();
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let folder = folder.canonicalize().map_err(|error| unreadable(&shown, &error))?;
+        let folder = folder_on_disk(path).canonicalize().map_err(|error| unreadable(&shown, &error))?;
         let inside =
             folder.strip_prefix(&self.root).map_err(|_| outside(&shown))?.join(path.file_name().unwrap_or_default());
         Ok(self.paths.of_repository_path(&slashed(&inside)))
@@ -109,6 +108,25 @@ impl Source for WorkTree {
         };
         present(fs::read_dir(real).and_then(|entries| entries.map(child).collect()), folder)
     }
+}
+
+/// A file that the user names, which no tree confines. It may be a pipe, whose size shows only in reading it.
+pub fn read_named(path: &Path, limit: usize) -> Result<Vec<u8>> {
+    let shown = path.to_string_lossy();
+    let missing = || Finding::new(Code::FileNotFound, format!("there is no file {shown}")).hint("check the path");
+    if path.is_dir() {
+        return Err(missing());
+    }
+    let (file, mut bytes) = (present(fs::File::open(path), &shown)?.ok_or_else(missing)?, Vec::new());
+    if file.metadata().is_ok_and(|metadata| metadata.len() > limit as u64) {
+        return Err(too_large(&shown, limit));
+    }
+    file.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(&shown, &error))?;
+    if bytes.len() > limit { Err(too_large(&shown, limit)) } else { Ok(bytes) }
+}
+
+pub fn folder_on_disk(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 fn present<T>(result: io::Result<T>, path: &str) -> Result<Option<T>> {

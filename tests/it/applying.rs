@@ -373,3 +373,47 @@ fn a_mode_that_may_not_be_read_is_no_change() {
     project.record("A", &[]).converge("");
     assert_eq!(project.codes(&format!("plan --detailed-exitcode --registry {url}"), 0), ["not-checked"]);
 }
+
+#[test]
+fn prune_spares_another_environments_prefix_however_its_url_is_written() {
+    let registry = Registry::start();
+    let environments =
+        format!("environments: {{prod: {{url: '{}'}}, dev: {{url: '${{UNSET}}', topic_prefix: dev.}}}}", registry.url);
+    ["dev.a-value", "a-value"].iter().for_each(|subject| registry.register(subject, "\"int\""));
+    let project = Project::offline(&format!("{environments}\nowns: ['*-value']"));
+    project.converge("--prune --env prod").converge(&format!("--prune --registry {}", registry.url));
+    assert_eq!(registry.get("/subjects"), json!(["dev.a-value"]));
+}
+
+#[test]
+fn destroy_follows_references_across_contexts() {
+    let registry = Registry::start();
+    let project = Project::on(&registry.url, "subjects: {a: A.avsc, ':.d:m': M.avsc}");
+    project.record("M", &[]).record("A", &["m:M"]).converge("").converge("--destroy");
+    assert_eq!(registry.get("/subjects"), json!([]));
+}
+
+#[test]
+fn the_command_that_a_saved_plan_names_works_and_counts_only_what_is_left() {
+    let project = Project::offline(
+        "environments: {a: {sandbox: a}, b: {sandbox: b}}\ndefault_environment: a\nsubjects: {s: A.avsc}",
+    );
+    let said = project.record("A", &[]).run("plan --env b --context c --out p.json").exits(0).stderr;
+    let line = said.split_once("run: subjectctl ").unwrap().1;
+    assert_eq!(project.json(line, 0)["summary"]["add"], 1);
+    assert_eq!(project.json(line, 0)["summary"]["add"], 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_named_file_may_be_a_pipe_and_keeps_its_permissions() {
+    let project = Project::offline("environments: {a: {sandbox: a}}\nsubjects: {s: s/A.avsc}");
+    project.write("s/A.avsc", record("A", &["b:B"])).write("s/B.avsc", record("B", &[]));
+    let script =
+        "umask 022; touch p; chmod 600 p; subjectctl plan --out p; ls -l p; cat p | subjectctl show /dev/stdin >&2
+        sed s/b/c/ s/A.avsc | subjectctl compat /dev/stdin s/A.avsc";
+    let output = project.command("sh").args(["-c", script]).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("-rw-------"));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("2 to add"));
+    assert_eq!(output.status.code(), Some(3), "{output:?}");
+}

@@ -6,6 +6,7 @@ use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair}
 use serde_json::json;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::{Duration, SystemTime};
 
 const SECRET: &str = "s3cr3t-Value";
 /// `key:s3cr3t-Value`
@@ -112,7 +113,13 @@ fn a_private_ca_and_mutual_tls() {
     parameters.distinguished_name.push(rcgen::DnType::CommonName, "test CA");
     let authority = CertifiedIssuer::self_signed(parameters, KeyPair::generate().unwrap()).unwrap();
     let key = KeyPair::generate().unwrap();
-    let certificate = CertificateParams::new(["127.0.0.1".to_owned()]).unwrap().signed_by(&key, &authority).unwrap();
+    // Apple's verifier insists on a stated purpose and a short life.
+    let mut leaf = CertificateParams::new(["127.0.0.1".to_owned()]).unwrap();
+    leaf.extended_key_usages =
+        vec![rcgen::ExtendedKeyUsagePurpose::ServerAuth, rcgen::ExtendedKeyUsagePurpose::ClientAuth];
+    let (now, day) = (SystemTime::now(), Duration::from_secs(86_400));
+    (leaf.not_before, leaf.not_after) = ((now - day).into(), (now + day).into());
+    let certificate = leaf.signed_by(&key, &authority).unwrap();
     let mut roots = rustls::RootCertStore::empty();
     roots.add(authority.der().clone()).unwrap();
     let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());

@@ -192,3 +192,42 @@ fn the_lock_says_that_it_leaves_rule_sets_out() {
     });
     project.run(&format!("lock --registry {url}")).exits(0).says("rule sets of B are not");
 }
+
+#[test]
+fn a_replay_that_stopped_on_a_skipped_number_still_lets_its_break_through() {
+    let (source, target) = (Registry::start(), Registry::start());
+    let project = Project::on(&source.url, "subjects: {a: {schema: A.avsc, compatibility: NONE}}");
+    ["x:int", "x:long", "x:string"].iter().for_each(|field| _ = project.record("A", &[field]).converge(""));
+    source.write("DELETE", "/subjects/a/versions/2", json!(null));
+    project.edit("subjectctl.yaml", "NONE", "BACKWARD").converge("").run("lock").exits(0);
+    target.write("PUT", "/config/a", json!({"compatibility": "NONE"}));
+    ["x:int", "x:string"].iter().for_each(|field| target.register("a", &record("A", &[field])));
+    target.write("PUT", "/config/a", json!({"compatibility": "BACKWARD"}));
+    project.converge(&format!("--replay --registry {}", target.url));
+    assert_eq!(target.versions("a"), json!([1, 3]));
+}
+
+#[test]
+fn a_replay_with_a_revert_that_deletes_plans_empty() {
+    let source = Registry::start();
+    let project = Project::on(&source.url, "defaults: {on_revert: delete-newer}\nsubjects: {a: A.avsc}");
+    project.record("A", &[]).converge("").record("A", &["x:int=1"]).converge("").run("lock").exits(0);
+    for flags in ["--replay", "--replay --keep-ids"] {
+        let target = Registry::start();
+        project.record("A", &[]).converge(&format!("{flags} --registry {}", target.url));
+        assert_eq!(target.versions("a"), json!([1]));
+    }
+}
+
+#[test]
+fn a_target_takes_no_id_that_the_rest_of_the_lock_needs() {
+    let (source, target) = (Registry::start(), Registry::start());
+    let project = Project::on(&source.url, "subjects: {z: Z.avsc}");
+    project.record("Z", &[]).record("A", &[]).converge("").run("lock").exits(0);
+    let flags = format!("--replay --keep-ids --registry {}", target.url);
+    assert_eq!(
+        project.manifest("subjects: {z: Z.avsc, a: A.avsc}").codes(&format!("plan --target a {flags}"), 3),
+        ["replay-conflict"]
+    );
+    project.converge(&format!("--target z {flags}")).converge(&format!("--target a {flags}"));
+}

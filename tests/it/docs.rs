@@ -89,6 +89,9 @@ fn every_example_of_a_finding_gives_that_finding() {
         if code == "subject-is-alias" {
             registry.write("PUT", "/config/a-value", json!({"alias": "b-value"}));
         }
+        if code == "normalize-lost" {
+            registry.write("PUT", "/config", json!({"normalize": true}));
+        }
         let project = Project::empty().with("SCHEMA_REGISTRY_URL", &url);
         let printed = shell(&project, &format!("{}{}", blocks(&page, "sh")[0], blocks(entry, "sh")[0]));
         assert!(printed.contains(&format!("[{code}]")), "{code} printed:\n{printed}");

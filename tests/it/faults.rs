@@ -1,11 +1,12 @@
 //! A network that loses, delays and refuses, and a runner that dies.
 
-use crate::support::http::{Message, proxy};
+use crate::support::http::{Message, close, proxy};
 use crate::support::{Project, Registry, Run, record, signal};
 use serde_json::json;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 /// Runs a command through a proxy that sends it `name` once its `nth` write has landed. With a seed, other things fail too.
 pub fn disturbed(
@@ -50,7 +51,9 @@ pub fn disturbed(
     });
     let child = project.spawn(&format!("{line} --registry {url} --retry-delay 1ms"));
     process.store(child.id(), SeqCst);
-    Run::of(child)
+    let run = Run::of(child);
+    close(&url);
+    run
 }
 
 /// A cascade, a waived break, a republished revert with metadata, a new subject and an orphan.
@@ -163,4 +166,38 @@ fn a_lost_leader_is_retried_after_the_wait_has_run_out() {
         })
     });
     Project::on(&url, "topics: {a: {value: A.avsc}}").record("A", &[]).converge("--wait 1ns --retry-delay 1ms");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_ends_a_rate_limits_pause_and_nothing_more_is_registered() {
+    let (before, after) = scenario();
+    let (registry, process) = (prepared(&before), Arc::new(AtomicU32::new(0)));
+    let (target, posts) = (Arc::clone(&process), AtomicUsize::new(0));
+    let url = proxy(&registry.url, move |request, forward| {
+        if !request.is_write() || request.word != "POST" || posts.fetch_add(1, SeqCst) > 0 {
+            return Some(forward(request));
+        }
+        let target = Arc::clone(&target);
+        std::thread::spawn(move || {
+            std::thread::sleep(Duration::from_millis(100));
+            signal(target.load(SeqCst), "TERM");
+        });
+        Some(Message::error(429, 429).with("retry-after", "60"))
+    });
+    let child = after.spawn(&format!("apply --auto-approve --target w-value --registry {url}"));
+    process.store(child.id(), SeqCst);
+    Run::of(child).exits(1);
+    assert_eq!((registry.versions("w-value"), registry.level("w-value")), (json!([1]), json!("FULL")));
+}
+
+#[test]
+fn slow_work_prints_a_plain_line_where_there_is_no_terminal() {
+    let registry = Registry::start();
+    let url = proxy(&registry.url, |request, forward| {
+        std::thread::sleep(Duration::from_millis(if request.is_write() { 5100 } else { 0 }));
+        Some(forward(request))
+    });
+    let run = Project::on(&url, "subjects: {a: A.avsc}").record("A", &[]).run("apply --auto-approve").exits(0);
+    assert!(run.stderr.ends_with("Applying: 1 of 1\n") && !run.stderr.contains('\u{1b}'), "{run:?}");
 }

@@ -177,3 +177,56 @@ fn a_file_with_an_id_may_be_reached_by_one_spelling_only() {
     project.edit("a.json", "c.json", "https://e.example/c").edit("s/b.json", "../c.json", "https://e.example/c");
     project.run("validate").exits(0);
 }
+
+/// Each of these is refused by everit-json-schema 1.14.6, and its near miss is not.
+#[test]
+fn values_that_the_registry_cannot_load_block_only_a_new_version() {
+    let cases = [
+        (json!({"maxLength": 4_294_967_295_u32}), json!({"maxLength": 2_147_483_647})),
+        (json!({"description": null}), json!({"description": ""})),
+        (json!({"uniqueItems": "true"}), json!({"uniqueItems": true})),
+        (json!({"pattern": "^{.*}$"}), json!({"pattern": "^\\{.*}$"})),
+        (json!({"if": {"contains": {"minItems": 1.5}}}), json!({"if": {"contains": {"minItems": 1}}})),
+        (
+            json!({"$ref": "#/definitions/A<B>", "definitions": {"A<B>": {}}}),
+            json!({"$ref": "#/definitions/A%3CB%3E", "definitions": {"A<B>": {}}}),
+        ),
+    ];
+    for (refused, taken) in cases {
+        let project = Project::offline("topics: {t: {value: a.json}}");
+        project.write("a.json", taken.to_string()).run("validate").exits(0);
+        assert_eq!(project.write("a.json", refused.to_string()).codes("validate", 1), ["schema-invalid"]);
+        project.commit();
+        project.run("check --against HEAD").exits(0);
+    }
+}
+
+#[test]
+fn branches_are_duplicates_only_if_every_annotation_agrees() {
+    let project = Project::empty();
+    let one_of = |first: serde_json::Value| json!({"oneOf": [first, {"type": "object"}, {"type": "null"}]}).to_string();
+    project.write("new.json", r#"{"oneOf": [{"type": "object"}, {"type": "null"}]}"#);
+    project
+        .write("old.json", one_of(json!({"type": "object", "required": []})))
+        .run("compat old.json new.json")
+        .exits(0);
+    project
+        .write("old.json", one_of(json!({"type": "object", "connect.index": 1})))
+        .run("compat old.json new.json")
+        .exits(3);
+}
+
+#[test]
+fn protobuf_is_compared_as_the_registry_reprints_it() {
+    let registry = Registry::start();
+    let project = Project::on(&registry.url, "topics: {t: {value: a.proto}}");
+    let file = |list: &str, name: &str| {
+        format!(
+            "import \"./b.proto\"; option (x) = {{{list}}}; message A {{ reserved {name}; optional B b = 536870912; }}"
+        )
+    };
+    project.write("b.proto", "message B {}").write("a.proto", file("a: 1 b: 2 a: [3]", "'c' 'd'")).converge("");
+    let stored = registry.get("/subjects/t-value/versions/1");
+    assert!(["\"./b.proto\"", "536870912"].iter().all(|part| stored["schema"].as_str().unwrap().contains(part)));
+    project.write("a.proto", file("a: [1, 3], b: 2", "'cd'")).run("plan --detailed-exitcode").exits(0);
+}

@@ -31,3 +31,14 @@ fn errors_and_breaks_point_at_the_idls_line() {
     project.write("b.avdl", "record B {\n  int x;\n}").run("check --against HEAD").exits(3).says("b.avdl:2");
     project.write("b.avdl", "record B {\n  int x\n}").run("validate").exits(1).says("b.avdl:3");
 }
+
+#[test]
+fn a_type_that_two_imports_embed_keeps_its_first_doc() {
+    let registry = Registry::start();
+    let project = Project::on(&registry.url, "subjects: {r: r.avdl}");
+    for name in ["A", "B"] {
+        project.record(name, &[&format!(r#"f:{{"type": "fixed", "name": "F", "size": 1, "doc": "of {name}"}}"#)]);
+    }
+    project.write("r.avdl", "import schema \"A.avsc\"; import schema \"B.avsc\"; record R { B b; }").converge("");
+    assert!(registry.get("/subjects/r/versions/1")["schema"].as_str().unwrap().contains("of A"));
+}

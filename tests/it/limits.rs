@@ -52,6 +52,9 @@ fn nesting() {
         .run("compat a.proto a.proto")
         .exits(1)
         .says("limit-exceeded");
+    let messages = |depth: usize| "message M {".repeat(depth) + &"}".repeat(depth);
+    project.write("a.proto", messages(31)).run("compat a.proto a.proto").exits(0);
+    project.write("a.proto", messages(32)).run("compat a.proto a.proto").exits(1).says("limit of 31");
 }
 
 #[test]

@@ -242,3 +242,44 @@ fn usage_errors_and_missing_approval_exit_one() {
     project.run("apply").exits(1).says("--auto-approve");
     project.with("SCHEMA_REGISTRY_URL", "http://127.0.0.1:1").run("plan").exits(1).says("is a sandbox");
 }
+
+/// Java Avro 1.12.1 refuses each of these as a new schema.
+#[test]
+fn the_strict_rules_follow_the_order_of_the_text() {
+    let (symbols, list) =
+        (r#"e:{"type": "enum", "name": "E", "symbols": ["X"]}"#, record("L", &[r#"next:["null", "L"]"#]));
+    let project = Project::offline("topics: {a: {value: A.avsc}}\nlint: {enum-without-default: off}");
+    project.record("A", &[symbols, r#"d:E="X""#]).run("validate").exits(0);
+    project.record("A", &[r#"d:E="X""#, symbols]).run("validate").exits(1).says("define `E` before");
+    project.record("A", &[r#"d:["null", "E"]=null"#, symbols]).run("validate").exits(0);
+    assert_eq!(
+        project.record("A", &[r#"d:["A", {"type": "map", "values": "int"}]={}"#]).codes("validate", 1),
+        ["invalid-default"]
+    );
+    assert_eq!(
+        project.record("A", &[&format!("a:{list}"), &format!("b:{list}")]).codes("validate", 1),
+        ["type-defined-twice"]
+    );
+    assert_eq!(project.write("A.avsc", record("a..A", &[])).codes("validate", 1), ["invalid-name"]);
+}
+
+#[test]
+fn a_new_schema_is_refused_for_a_fault_in_an_old_reference() {
+    let registry = Registry::start();
+    registry.write("PUT", "/config/B", serde_json::json!({"validateNewSchemas": false}));
+    registry.register("B", &record("B", &["x:int=null"]));
+    let project = Project::on(&registry.url, "topics: {a: {value: A.avsc}}");
+    project.record("B", &["x:int=null"]).record("A", &["b:B"]).run("plan").exits(3).says("the referenced `B`");
+    project.record("B", &["x:int=0"]).converge("");
+}
+
+#[test]
+fn an_alias_without_a_namespace_is_unchanged_against_the_text_that_java_prints() {
+    let registry = Registry::start();
+    registry.register("a", r#"{"type":"record","name":"R","namespace":"n","fields":[],"aliases":["A"]}"#);
+    let project = Project::on(&registry.url, "subjects: {a: A.avsc}");
+    project
+        .write("A.avsc", r#"{"type":"record","name":"n.R","fields":[],"aliases":[".A"]}"#)
+        .run("plan --detailed-exitcode")
+        .exits(0);
+}

@@ -89,7 +89,7 @@ fn the_action_keeps_one_comment_and_survives_a_read_only_token() {
     });
     let project = blocked();
     project.write("event.json", r#"{"pull_request": {"number": 7}}"#);
-    let run = |token: &str| {
+    let run = |token: &str, against: &str| {
         let variables = [
             ("GITHUB_API_URL", &*api),
             ("GITHUB_REPOSITORY", "o/r"),
@@ -101,17 +101,54 @@ fn the_action_keeps_one_comment_and_survives_a_read_only_token() {
         command
             .arg(repository().join(".github/actions/subjectctl/run.py"))
             .envs(variables)
-            .envs([("INPUT_ARGS", "check --against HEAD"), ("INPUT_TOKEN", token)])
+            .envs([("INPUT_ARGS", &*format!("check {against}")), ("INPUT_TOKEN", token)])
             .output()
     };
     // The runners have Python; a machine with only Rust and git does not.
-    let Ok(first) = run("write") else { return };
+    let Ok(first) = run("write", "--against HEAD") else {
+        return assert!(std::env::var_os("CI").is_none(), "CI needs Python");
+    };
     assert_eq!(first.status.code(), Some(3), "{first:?}");
     project.record("M", &[]);
-    assert!(run("write").unwrap().status.success() && run("read").unwrap().status.success());
+    assert!(
+        run("write", "--against=main").unwrap().status.success()
+            && run("read", "--against HEAD").unwrap().status.success()
+    );
     let comments = comments.lock().unwrap();
     assert!(comments.len() == 2 && comments[1]["body"].as_str().unwrap().contains("passed"));
     assert!(project.read("summary.md").contains("blocked") && project.read("output").contains("exit-code=3"));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_action_takes_a_prebuilt_binary_only_with_its_checksum() {
+    use crate::support::http::{Message, server};
+
+    // The checksum of the three bytes `abc`.
+    const SUM: &str = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
+    let url = server(|request| {
+        let names = ["x86_64", "aarch64"].map(|cpu| {
+            ["unknown-linux-musl", "apple-darwin"].map(|system| format!("{SUM}  subjectctl-{cpu}-{system}\n"))
+        });
+        let body = match &request.path {
+            path if path.ends_with("SHA256SUMS") => names.concat().concat(),
+            path if path.contains("/good/") => "abc".to_owned(),
+            _ => "abd".to_owned(),
+        };
+        Some(Message { word: "200".to_owned(), body, ..Message::default() })
+    });
+    let project = Project::empty().with("GITHUB_SERVER_URL", &url);
+    let download = |tag: &str| {
+        let script = format!("import run; assert run.download('o/r@{tag}', run.Path('{tag}/binary'))");
+        project
+            .command("python3")
+            .env("PYTHONPATH", repository().join(".github/actions/subjectctl"))
+            .args(["-Bc", &script])
+            .output()
+    };
+    let Ok(bad) = download("bad") else { return assert!(std::env::var_os("CI").is_none(), "CI needs Python") };
+    assert!(String::from_utf8_lossy(&bad.stderr).contains("checksum") && !project.path().join("bad").exists());
+    assert!(download("good").unwrap().status.success() && project.read("good/binary") == "abc");
 }
 
 #[test]

@@ -83,8 +83,23 @@ def append(variable: str, text: str) -> None:
             file.write(text)
 
 
+def words(line: str) -> list[str]:
+    """Split as a shell would, but keep backslashes, which Windows paths have."""
+    splitter = shlex.shlex(line, posix=True)
+    splitter.whitespace_split, splitter.commenters, splitter.escape = True, "", ""
+    return list(splitter)
+
+
+def job_of(arguments: list[str]) -> str:
+    """The folder and the command, less the ref, which may be a commit that differs from one push to the next."""
+    folder = os.path.relpath(Path.cwd(), os.environ.get("GITHUB_WORKSPACE", "."))
+    pairs = zip(["", *arguments], arguments, strict=False)
+    kept = [word for before, word in pairs if before != "--against" and not word.startswith("--against")]
+    return " ".join([folder, *kept])
+
+
 def main() -> int:
-    arguments = shlex.split(os.environ["INPUT_ARGS"])
+    arguments = words(os.environ["INPUT_ARGS"])
     with tempfile.TemporaryDirectory() as scratch:
         markdown, annotations = Path(scratch, "report.md"), Path(scratch, "annotations")
         reports = ["--report", f"markdown={markdown}", "--report", f"github={annotations}"]
@@ -101,10 +116,8 @@ def main() -> int:
     append("GITHUB_STEP_SUMMARY", report)
     event = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
     if "pull_request" in event and os.environ.get("INPUT_COMMENT", "true") == "true":
-        # The flags are left out, since a commit among them differs from one push to the next.
-        words = itertools.takewhile(lambda word: word != "--against", arguments)
         try:
-            comment(event["pull_request"]["number"], report, f"{Path.cwd().name} {' '.join(words)}")
+            comment(event["pull_request"]["number"], report, job_of(arguments))
         except OSError as error:
             print(f"::notice::No comment was posted ({error}), as is usual from a fork. See the job summary.")
     return code

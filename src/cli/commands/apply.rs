@@ -12,6 +12,7 @@ use crate::desired::Desired;
 use crate::diagnostic::{Code, Finding};
 use crate::plan::{Basis, Options, Plan, moved};
 use crate::progress::say;
+use crate::text::counted;
 use std::collections::BTreeMap;
 use std::io::IsTerminal;
 use std::path::Path;
@@ -94,6 +95,10 @@ fn saved(global: &Global, args: &Apply, path: &Path, output: &mut Output<'_>) ->
             .into());
     }
     let plan = still_holding(&session, &desired, &options, &saved.basis)?;
+    let done = output.document.leave_out(|subject| plan.basis.get(subject).is_none_or(|basis| basis.steps.is_empty()));
+    if done > 0 {
+        output.progress.note(&format!("Done already, by an earlier run: {}.", counted(done, "subject")));
+    }
     output.show_plan();
     Ok(carry_out(&session, &plan, output))
 }

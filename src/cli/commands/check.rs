@@ -4,6 +4,7 @@ use crate::cli::Ending;
 use crate::cli::args::{Check, Global};
 use crate::cli::output::Output;
 use crate::cli::workspace::Workspace;
+use crate::diagnostic::Finding;
 use crate::gate::{self, Gate};
 use crate::load::{Overlay, advise_on_replaced_records};
 use std::sync::Arc;
@@ -19,6 +20,8 @@ pub fn run(global: &Global, args: &Check, output: &mut Output<'_>) -> Ending {
     let desired = workspace.desired(&overlay)?;
     let is_pinned_by_version = desired.subjects.values().any(|subject| subject.draft.schema.is_none());
     let lock = if is_pinned_by_version || args.lock.is_some() { workspace.lock(args.lock.as_deref())? } else { None };
+    let uncommitted =
+        |finding: Finding| finding.hint("`check` reads the lock file at the base commit, so it must be committed");
     let gate = Gate {
         tree: &workspace.tree,
         manifest: &workspace.project.path,
@@ -26,7 +29,7 @@ pub fn run(global: &Global, args: &Check, output: &mut Output<'_>) -> Ending {
         against: &args.against,
         level: args.level,
         strict: args.strict,
-        lock_path: &workspace.tree.name_of(&workspace.lock_path(args.lock.as_deref()))?,
+        lock_path: &workspace.tree.name_of(&workspace.lock_path(args.lock.as_deref())).map_err(uncommitted)?,
         lock: lock.as_ref(),
     };
     let (mut plan, base) = gate::check(&gate, &desired, &mut workspace.cache)?;

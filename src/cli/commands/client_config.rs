@@ -2,8 +2,10 @@
 
 use crate::cli::Ending;
 use crate::cli::args::{ClientConfig, Format, Global};
-use crate::cli::environment::{Choice, add_urls, expanded};
+use crate::cli::connection::add_urls;
+use crate::cli::environment::Choice;
 use crate::cli::output::Output;
+use crate::cli::variables::expanded;
 use crate::cli::workspace::Workspace;
 use crate::client_settings::{Client, Side, SignIn};
 use crate::desired::Desired;

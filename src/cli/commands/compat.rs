@@ -13,25 +13,22 @@ use crate::manifest::all;
 use crate::plan::{Action, Change};
 use crate::report::{Command, Document};
 use crate::schema::{Evidence, Format, Schema};
-use crate::source::{Source, WorkTree, folder_of};
+use crate::source::{Source, WithFile, WorkTree, folder_of, folder_on_disk, read_named};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub fn run(global: &Global, args: &Compat, output: &mut Output<'_>) -> Ending {
     output.document.directory = WorkTree::around(Path::new("."))?.paths().directory().to_owned();
-    let (tree, mut cache) = (WorkTree::unconfined(Path::new("."))?, Cache::default());
-    let folders = schema_paths(global, &tree);
-    // An older copy often has no telling extension, as in `git show HEAD:a.avsc > old`.
+    // What is wrong with the manifest is for `validate` to say.
+    let workspace = Workspace::find(global, &mut Document::new(Command::Compat)).ok();
+    let folders = workspace.as_ref().map(schema_paths).unwrap_or_default();
+    // An older copy often has no telling extension, as in `<(git show HEAD:a.avsc)`.
     let is_told = |path: &PathBuf| Format::all().any(|format| format.may_own(&path.to_string_lossy()));
-    let told = args
-        .files
-        .iter()
-        .rev()
-        .filter(|path| is_told(path))
-        .find_map(|path| Format::of(&files::read(path, SCHEMA_BYTES).ok()?));
+    let model = args.files.iter().rfind(|path| is_told(path) && path.is_file());
+    let told = model.and_then(|path| Format::of(&files::read(path, SCHEMA_BYTES).ok()?));
     let (mut files, mut problems) = (Vec::new(), Vec::new());
     for path in &args.files {
-        match load_file(&tree, &mut cache, path, told.filter(|_| !is_told(path)), &folders) {
+        match load_file(path, model.unwrap_or(path), told.filter(|_| !is_told(path)), &folders) {
             Ok(loaded) => files.push(loaded),
             Err(Stop(findings)) => problems.extend(findings),
         }
@@ -69,27 +66,39 @@ pub fn run(global: &Global, args: &Compat, output: &mut Output<'_>) -> Ending {
     Ok(output.finish())
 }
 
-/// What is wrong with the manifest is for `validate` to say.
-fn schema_paths(global: &Global, tree: &WorkTree) -> Vec<String> {
-    let Ok(workspace) = Workspace::find(global, &mut Document::new(Command::Compat)) else { return Vec::new() };
+fn schema_paths(workspace: &Workspace) -> Vec<PathBuf> {
     let folders = workspace.project.fragments().flat_map(|(manifest, fragment)| {
         all(&fragment.schema_paths)
             .iter()
             .filter_map(|folder| workspace.tree.paths().join(folder_of(manifest), folder.trim()).ok())
     });
-    let on_disk = folders.map(|folder| workspace.tree.locate(&folder)).filter_map(|folder| folder.canonicalize().ok());
-    on_disk.filter_map(|folder| tree.name_of(&folder).ok()).collect()
+    folders.filter_map(|folder| workspace.tree.locate(&folder).canonicalize().ok()).collect()
 }
 
+/// A pipe has no folder of its own, so it is taken to lie beside `model`.
 fn load_file(
-    tree: &WorkTree,
-    cache: &mut Cache,
     path: &Path,
+    model: &Path,
     format: Option<Format>,
-    folders: &[String],
+    folders: &[PathBuf],
 ) -> Result<(Arc<Draft>, Schema), Stop> {
-    let project = Project::of_file(&tree.name_of(path)?, format, folders).map_err(Stop)?;
-    let loaded = load::load(tree, &project, &Overlay::default(), cache);
+    let is_pipe = path.exists() && !path.is_file() && !path.is_dir();
+    let place = if is_pipe {
+        model.with_file_name(format!("(pipe {})", path.file_name().unwrap_or_default().display()))
+    } else {
+        path.to_owned()
+    };
+    let here = WorkTree::unconfined(Path::new("."))?;
+    // No relative path leads to another drive.
+    let tree = if here.name_of(&place).is_ok() { here } else { WorkTree::unconfined(folder_on_disk(&place))? };
+    let (name, folders): (_, Vec<_>) =
+        (tree.name_of(&place)?, folders.iter().flat_map(|folder| tree.name_of(folder)).collect());
+    let project = Project::of_file(&name, format, &folders).map_err(Stop)?;
+    let load = |source: &dyn Source| load::load(source, &project, &Overlay::default(), &mut Cache::default());
+    let loaded = match is_pipe {
+        true => load(&WithFile { source: &tree, path: name, bytes: read_named(path, SCHEMA_BYTES)? }),
+        false => load(&tree),
+    };
     let subject = loaded.desired.subjects.get(Project::LONE_SUBJECT).filter(|_| loaded.findings.is_empty());
     let found = subject.and_then(|subject| Some((Arc::clone(&subject.draft), subject.draft.schema.clone()?)));
     found.ok_or_else(|| match loaded.findings.is_empty() {

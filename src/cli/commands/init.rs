@@ -1,16 +1,13 @@
 //! `init`: a manifest on the sandbox, so that `apply` works straight after it.
 
-use super::import::report_written;
+use super::scaffold::{SANDBOX, heading, ignore_sandbox, report_written};
 use crate::adopt::{NewFile, sketch_of_files};
 use crate::cli::args::{Ci, Global, Init};
 use crate::cli::output::Output;
 use crate::cli::{Ending, files};
-use crate::manifest::{self, FILE_NAME};
-use crate::source::{Source, WorkTree};
-use std::path::{Path, PathBuf};
-
-const EDITOR_SCHEMA: &str = ".subjectctl/manifest.schema.json";
-const SANDBOX: &str = ".subjectctl/sandbox";
+use crate::manifest::FILE_NAME;
+use crate::source::{Source, WorkTree, folder_on_disk};
+use std::path::PathBuf;
 
 const EXAMPLE_SCHEMA: &str = r#"{
   "type": "record",
@@ -37,7 +34,7 @@ macro_rules! from_example {
 
 pub fn run(global: &Global, args: &Init, output: &mut Output<'_>) -> Ending {
     let path = global.manifest.clone().unwrap_or_else(|| PathBuf::from(FILE_NAME));
-    let folder = files::folder_of(&path);
+    let folder = folder_on_disk(&path);
     let tree = WorkTree::around(folder)?;
     let (sketch, findings) = sketch_of_files(&tree)?;
     let mut new = Vec::new();
@@ -83,26 +80,4 @@ pub fn run(global: &Global, args: &Init, output: &mut Output<'_>) -> Ending {
         &findings,
         [written, vec![String::new(), "Next: subjectctl apply".to_owned()]].concat(),
     ))
-}
-
-/// The first lines of a new manifest, and the schema that they point an editor to.
-pub fn heading() -> (String, NewFile) {
-    (
-        format!("# yaml-language-server: $schema={EDITOR_SCHEMA}\nversion: 1\n"),
-        NewFile { is_edit: true, ..NewFile::new(EDITOR_SCHEMA, manifest::json_schema()) },
-    )
-}
-
-/// Nothing if `.gitignore` covers the sandbox already, or is not text that can be added to.
-pub fn ignore_sandbox(folder: &Path) -> Option<NewFile> {
-    let path = folder.join(".gitignore");
-    let old = if path.exists() { std::fs::read_to_string(path).ok()? } else { String::new() };
-    let is_covered = old.lines().any(|line| [SANDBOX, ".subjectctl"].contains(&line.trim().trim_matches('/')));
-    let end = if old.contains("\r\n") { "\r\n" } else { "\n" };
-    let gap = if old.is_empty() || old.ends_with('\n') { "" } else { end };
-    (!is_covered).then(|| NewFile { is_edit: true, ..NewFile::new(".gitignore", format!("{old}{gap}{SANDBOX}/{end}")) })
-}
-
-pub fn sandbox_environment() -> String {
-    format!("environments:\n  sandbox:\n    sandbox: {SANDBOX}\n")
 }

@@ -10,6 +10,7 @@ use crate::diagnostic::{Code, Finding, Result};
 use crate::limits::REPLY_BYTES;
 use crate::load::advise_on_replaced_records;
 use crate::plan::{Options, Plan, Removal, Replay};
+use crate::quoting::shell_word;
 use crate::source;
 use crate::stored::saved_plan::SavedPlan;
 use crate::text::nearest;
@@ -35,9 +36,26 @@ pub fn run(global: &Global, args: &args::Plan, output: &mut Output<'_>) -> Endin
     }
     let exit = finish(output, args.detailed_exitcode);
     if let Some(path) = args.out.as_ref().filter(|_| !output.document.blocked) {
-        output.progress.note(&format!("Saved. To carry it out, run: subjectctl apply {}", path.display()));
+        output.progress.note(&format!("Saved. To carry it out, run: {}", apply_line(global, &args.connect, path)));
     }
     Ok(exit)
+}
+
+/// The command that reaches the same registry from the same folder. A URL is shown only if it holds no credentials.
+fn apply_line(global: &Global, connect: &Connect, saved: &Path) -> String {
+    let shown = |path: &Path| path.to_string_lossy().into_owned();
+    let flags = [
+        ("-C", global.directory.as_deref().map(shown)),
+        ("-f", global.manifest.as_deref().map(shown)),
+        ("--env", connect.named.env.clone()),
+        (
+            "--registry",
+            connect.registry.clone().map(|url| if url.contains(['@', '?']) { "URL".to_owned() } else { url }),
+        ),
+        ("--context", connect.context.clone()),
+    ];
+    let flags = flags.into_iter().filter_map(|(flag, value)| Some(format!(" {flag} {}", shell_word(&value?))));
+    format!("subjectctl apply {}{}", shell_word(&shown(saved)), flags.collect::<String>())
 }
 
 pub fn finish(output: &mut Output<'_>, is_detailed: bool) -> Exit {

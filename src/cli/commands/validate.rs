@@ -2,8 +2,9 @@
 
 use crate::cli::Ending;
 use crate::cli::args::{Global, Validate};
-use crate::cli::environment::{Choice, variable};
+use crate::cli::environment::Choice;
 use crate::cli::output::Output;
+use crate::cli::variables::variable;
 use crate::cli::workspace::Workspace;
 use crate::desired::Subject;
 use crate::diagnostic::{Code, Finding, distinct};

@@ -10,15 +10,32 @@ use crate::text::clip;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+/// Java checks each default as it meets it, so what it has read by then counts.
+#[derive(Default)]
+pub struct Order {
+    /// For each record, the one that it is written inside.
+    pub open_around: HashMap<Name, Name>,
+    /// For a record's field, how many of the text's own types were complete. Only where some name was used early.
+    pub defined_before: HashMap<(Name, String), usize>,
+}
+
 /// Adds a fault to each of the model's own records for each default that does not fit.
-///
-/// `open_around` gives, for a record, the record that it is written inside.
-pub fn note_faults(model: &mut Model, open_around: &HashMap<Name, Name>) {
-    for name in model.own.clone() {
-        let record = &model.definitions[&name];
-        let mut check = Check { model, record: &name, open_around, known: HashMap::new() };
+pub fn note_faults(model: &mut Model, order: &Order) {
+    let own = model.own.clone();
+    let positions: HashMap<&Name, usize> = own.iter().filter(|_| !order.defined_before.is_empty()).zip(0..).collect();
+    for name in &own {
+        let record = &model.definitions[name];
+        let mut check = Check {
+            model,
+            record: name,
+            order,
+            positions: &positions,
+            defined: 0,
+            known: HashMap::new(),
+            obstacle: None,
+        };
         let faults: Vec<Finding> = record.fields().iter().filter_map(|field| check.fault(field)).collect();
-        if let (false, Some(record)) = (faults.is_empty(), model.definitions.get_mut(&name)) {
+        if let (false, Some(record)) = (faults.is_empty(), model.definitions.get_mut(name)) {
             Arc::make_mut(record).faults.extend(faults);
         }
     }
@@ -27,7 +44,12 @@ pub fn note_faults(model: &mut Model, open_around: &HashMap<Name, Name>) {
 struct Check<'a> {
     model: &'a Model,
     record: &'a Name,
-    open_around: &'a HashMap<Name, Name>,
+    order: &'a Order,
+    positions: &'a HashMap<&'a Name, usize>,
+    /// How many of those came before the field at hand.
+    defined: usize,
+    /// A type that the default led into before Java knew it, with whether that ends the search among a union's branches.
+    obstacle: Option<(Name, bool)>,
     /// Without this, unions of records would try the same value a number of times that doubles with depth.
     known: HashMap<(*const Definition, *const Json), bool>,
 }
@@ -40,12 +62,16 @@ impl Check<'_> {
             (&field.schema, &default.value),
             (Type::Primitive(Primitive::Float | Primitive::Double, _), Value::String(_))
         );
-        if is_special || self.fits(&field.schema, default) {
+        let key = || (Name::clone(self.record), field.name.clone());
+        let defined = (!self.positions.is_empty()).then(|| self.order.defined_before.get(&key()).copied()).flatten();
+        (self.defined, self.obstacle) = (defined.unwrap_or(usize::MAX), None);
+        if is_special || (self.fits(&field.schema, default) && !matches!(self.obstacle, Some((_, true)))) {
             return None;
         }
         let schema = spelled(self.model, &field.schema);
-        let hint = match default.value {
-            Value::Null => "make the type a union with \"null\", or give a default of the field's type".to_owned(),
+        let hint = match (&default.value, &self.obstacle) {
+            (_, Some((name, false))) => format!("define `{name}` before this field, since its default is checked here"),
+            (Value::Null, _) => "make the type a union with \"null\", or give a default of the field's type".to_owned(),
             _ => format!("give a default of type {schema}"),
         };
         let message = format!(
@@ -64,6 +90,11 @@ impl Check<'_> {
             (Shape::Array(items), Value::Array(values)) => values.iter().all(|value| self.fits(items, value)),
             (Shape::Map(values), Value::Object(members)) => members.values().all(|value| self.fits(values, value)),
             (Shape::Union(branches), _) => branches.iter().any(|branch| self.fits(branch, json)),
+            (Shape::Named(later), value) if self.is_still_to_come(&later.name) => {
+                self.obstacle.get_or_insert_with(|| (Name::clone(&later.name), false));
+                // Java stands an empty record in for it.
+                matches!(value, Value::Object(_))
+            }
             (Shape::Named(record @ Definition { kind: Kind::Record { .. }, .. }), value) => {
                 matches!(value, Value::Object(_)) && self.record_fits(record, json)
             }
@@ -72,10 +103,19 @@ impl Check<'_> {
         })
     }
 
+    fn is_open(&self, record: &Name) -> bool {
+        let around = std::iter::successors(Some(self.record), |name| self.order.open_around.get(*name));
+        around.take(self.order.open_around.len() + 1).any(|name| name == record)
+    }
+
+    fn is_still_to_come(&self, name: &Name) -> bool {
+        self.positions.get(name).is_some_and(|position| *position >= self.defined) && !self.is_open(name)
+    }
+
     fn record_fits(&mut self, record: &Definition, json: &Json) -> bool {
-        // Java checks a default while the records around it have no fields yet, and fails on entering one.
-        let mut around = std::iter::successors(Some(self.record), |name| self.open_around.get(*name));
-        if around.by_ref().take(self.open_around.len() + 1).any(|name| *name == record.name) {
+        // The records around the default have no fields yet, and Java fails on entering one.
+        if self.is_open(&record.name) {
+            self.obstacle = Some((Name::clone(&record.name), true));
             return false;
         }
         let key = (std::ptr::from_ref(record), std::ptr::from_ref(json));

@@ -30,7 +30,8 @@ use super::language::{
 use crate::diagnostic::{Code, Finding, Result};
 use crate::level::Direction;
 use crate::text::{Place, SourceFile};
-use model::{Kind, Model, Primitive, Shape};
+use model::{Definition, Kind, Model, Primitive, Shape};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 pub struct Avro;
@@ -165,6 +166,22 @@ impl Body for Model {
 
     fn strict_faults(&self) -> Vec<Finding> {
         self.own.iter().flat_map(|name| self.definitions[name].faults.clone()).collect()
+    }
+
+    fn faults_of_references(&self) -> Vec<Finding> {
+        let own: HashSet<_> = self.own.iter().collect();
+        let mut faulty: Vec<_> =
+            self.definitions.values().filter(|used| !used.faults.is_empty() && !own.contains(&used.name)).collect();
+        faulty.sort_by_key(|used| &used.name);
+        // The others concern how its file is written, and the registry holds it reprinted.
+        let lasting = |used: &&Arc<Definition>| {
+            let fault = used.faults.iter().find(|fault| fault.code != Code::TypeDefinedTwice)?;
+            Some(fault.clone().prefixed(format!(
+                "the registry holds the referenced `{}` to the rules for new schemas too",
+                used.name
+            )))
+        };
+        faulty.iter().filter_map(lasting).collect()
     }
 
     fn is_equivalent(&self, other: &dyn Body) -> bool {

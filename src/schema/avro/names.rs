@@ -39,14 +39,12 @@ pub fn is_lenient(name: &str) -> bool {
 }
 
 /// The rule that current registries enforce for new schemas.
-pub fn is_strict(name: &str) -> bool {
+fn is_strict(name: &str) -> bool {
     name.is_ascii() && is_lenient(name)
 }
 
 /// The strict rule, for every part of a full name.
 pub fn is_strict_path(full: &str) -> bool {
-    // Java drops empty parts at the end of a namespace.
     let (namespace, short) = split(full);
-    let namespace = namespace.trim_end_matches('.');
     is_strict(short) && (namespace.is_empty() || namespace.split('.').all(is_strict))
 }

@@ -11,6 +11,7 @@ use crate::schema::{Outline, Use};
 use crate::text::{Place, clip, nearest};
 use indexmap::{IndexMap, IndexSet};
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::sync::Arc;
 
 pub const TYPE_KEYS: [&str; 10] =
@@ -79,16 +80,35 @@ struct Parser {
     pending: IndexMap<Name, Use>,
     /// The record whose fields are being read.
     open: Option<Name>,
-    /// For each record, the one that it is written inside.
-    open_around: HashMap<Name, Name>,
+    order: defaults::Order,
+    /// Every use of a name before its definition was complete, and the stretch of them that each definition holds.
+    early_uses: Vec<Name>,
+    early_uses_in: HashMap<Name, Range<usize>>,
+    /// Further definitions of a type that this text has defined already.
+    repeated: Vec<(Name, Place)>,
 }
 
 impl Parser {
-    fn finish(self, root: Type, place: &Place) -> Model {
-        let Self { definitions, own, external, open_around, .. } = self;
+    fn finish(mut self, root: Type, place: &Place) -> Model {
+        self.note_recursive_repeats();
+        let Self { definitions, own, external, order, .. } = self;
         let mut model = Model { root, place: place.clone(), definitions, own: own.into_iter().collect(), external };
-        defaults::note_faults(&mut model, &open_around);
+        defaults::note_faults(&mut model, &order);
         model
+    }
+
+    /// Java compares two definitions before it resolves such uses, and no two unresolved ones are equal.
+    fn note_recursive_repeats(&mut self) {
+        for (name, place) in &self.repeated {
+            let early = &self.early_uses[self.early_uses_in.get(name).cloned().unwrap_or_default()];
+            if let Some(first) =
+                self.definitions.get_mut(name).filter(|_| early.iter().any(|used| self.own.contains(used)))
+            {
+                let message = format!("`{name}` is defined twice, which the registry refuses for a recursive type");
+                let fault = Finding::new(Code::TypeDefinedTwice, message).at(place).hint("use it by its name here");
+                Arc::make_mut(first).faults.push(fault);
+            }
+        }
     }
 
     fn unknown(&self) -> impl Iterator<Item = &Use> {
@@ -113,11 +133,14 @@ impl Parser {
             return Type::Primitive(primitive, Properties::default());
         }
         let full = names::full(written, namespace);
+        // Java takes `.X` for a name in the default namespace where it is defined, and never where it is used.
+        let full = if written.starts_with('.') { written.to_owned() } else { full };
         let known = [full.as_str(), written].into_iter().find_map(|name| self.definitions.get_key_value(name));
         if let Some((name, _)) = known {
             return Type::Named(Name::clone(name));
         }
         let name = Name::from(full.as_str());
+        self.early_uses.push(Name::clone(&name));
         let fallback = (!written.contains('.') && written != full).then(|| written.to_owned());
         self.pending.entry(Name::clone(&name)).or_insert_with(|| Use { name: full, fallback, place: place.clone() });
         Type::Named(name)
@@ -177,6 +200,7 @@ impl Parser {
         for alias in aliases.iter().filter(|alias| !names::is_strict_path(alias)) {
             faults.push(not_strict("alias", alias, &json.place));
         }
+        let first_use = self.early_uses.len();
         let kind = match keyword {
             "enum" => enumeration(json, &mut faults)?,
             "fixed" => fixed(json)?,
@@ -187,6 +211,11 @@ impl Parser {
             properties.values().find(|value| matches!(kind, Kind::Record { .. }) && is_huge_integer(value))
         {
             return Err(invalid(huge, "a record's property holds an integer beyond 64 bits", "write it as a string"));
+        }
+        if self.own.contains(&name) {
+            self.repeated.push((Name::clone(&name), name_json.place.clone()));
+        } else if first_use < self.early_uses.len() {
+            self.early_uses_in.insert(Name::clone(&name), first_use..self.early_uses.len());
         }
         let doc = text(json, "doc").map(str::to_owned);
         self.define(Arc::new(Definition {
@@ -225,7 +254,7 @@ impl Parser {
             list.as_array().ok_or_else(|| invalid(list, "`fields` must be a list", "write `\"fields\": [ ... ]`"))?;
         let outer = self.open.replace(Name::clone(record));
         if let Some(outer) = &outer {
-            self.open_around.entry(Name::clone(record)).or_insert_with(|| Name::clone(outer));
+            self.order.open_around.entry(Name::clone(record)).or_insert_with(|| Name::clone(outer));
         }
         let mut seen = HashSet::new();
         let mut fields = Vec::with_capacity(list.len());
@@ -240,6 +269,9 @@ impl Parser {
                 ));
             }
             fields.push(self.field(field, name, &name_json.place, names::split(record).0)?);
+            if !self.pending.is_empty() && field.get("default").is_some() {
+                self.order.defined_before.entry((Name::clone(record), name.to_owned())).or_insert(self.own.len());
+            }
         }
         self.open = outer;
         Ok(fields)

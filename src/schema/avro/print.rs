@@ -73,7 +73,9 @@ impl<'a> Printer<'a> {
         self.properties(&definition.properties);
         if !definition.aliases.is_empty() {
             self.key("aliases");
-            self.list(&definition.aliases, |printer, alias| printer.text(relative(alias, namespace)));
+            self.list(&definition.aliases, |printer, alias| {
+                printer.text(relative(alias, namespace).trim_start_matches('.'))
+            });
         }
         self.out.push('}');
     }

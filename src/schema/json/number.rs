@@ -2,12 +2,12 @@
 
 /// `Double.toString`: plain from 0.001 up to ten million, otherwise with an exponent.
 pub fn java_double(number: f64) -> String {
-    java_notation(number, &format!("{number:e}"))
+    java_notation(number, &closest(number))
 }
 
 /// `Float.toString`, which needs fewer digits to tell its values apart.
 pub fn java_float(number: f32) -> String {
-    java_notation(f64::from(number), &format!("{number:e}"))
+    java_notation(f64::from(number), &closest(number))
 }
 
 /// `BigDecimal.toString` of a JSON number, which keeps every digit.
@@ -33,6 +33,13 @@ pub fn java_decimal(text: &str) -> String {
     let padded = "0".repeat((scale as usize + 1).saturating_sub(digits.len())) + digits;
     let (whole, fraction) = padded.split_at(padded.len() - scale as usize);
     format!("{sign}{whole}{}{fraction}", if fraction.is_empty() { "" } else { "." })
+}
+
+/// Java always prints two digits, and where one would do it picks the closest two: `4.9E-324`.
+fn closest(number: impl std::fmt::LowerExp) -> String {
+    Some(format!("{number:e}"))
+        .filter(|shortest| shortest.contains('.'))
+        .unwrap_or_else(|| format!("{number:.1e}").replace(".0e", "e"))
 }
 
 fn java_notation(number: f64, shortest: &str) -> String {
@@ -61,5 +68,6 @@ mod tests {
     fn doubles_print_as_in_java() {
         let printed = [0.0, -0.0, 1.10, 1e3, 1e7, 0.001, 0.0001, -123.456, f64::INFINITY].map(java_double);
         assert_eq!(printed, ["0.0", "-0.0", "1.1", "1000.0", "1.0E7", "0.001", "1.0E-4", "-123.456", "Infinity"]);
+        assert_eq!([java_double(5e-324), java_float(1e-45)], ["4.9E-324", "1.4E-45"]);
     }
 }

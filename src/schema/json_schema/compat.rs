@@ -207,12 +207,15 @@ impl<'a> Checker<'a> {
     fn multiple(&mut self, reader: Option<&Number>, writer: Option<&Number>, pair: (Id, Id)) {
         match (reader, writer) {
             (Some(_), None) => self.report("MULTIPLE_OF_ADDED", pair),
-            (Some(new), Some(old)) if new.text != old.text => match (new.value as i64, old.value as i64) {
-                (_, 0) => self.crashes(pair),
-                (new, old) if new.wrapping_rem(old) == 0 => self.report("MULTIPLE_OF_EXPANDED", pair),
-                (new, old) if old.wrapping_rem(new) != 0 => self.report("MULTIPLE_OF_CHANGED", pair),
-                _ => {}
-            },
+            // The registry keeps the low 32 bits of each.
+            (Some(new), Some(old)) if new.text != old.text => {
+                match (new.value as i64 as i32, old.value as i64 as i32) {
+                    (_, 0) => self.crashes(pair),
+                    (new, old) if new.wrapping_rem(old) == 0 => self.report("MULTIPLE_OF_EXPANDED", pair),
+                    (new, old) if old.wrapping_rem(new) != 0 => self.report("MULTIPLE_OF_CHANGED", pair),
+                    _ => {}
+                }
+            }
             _ => {}
         }
     }

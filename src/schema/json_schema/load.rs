@@ -3,11 +3,12 @@
 use super::document::{Document, Draft, absolute};
 use super::node::{Id, Keyword, Kind, Node, Tree};
 use super::parts::{FAMILIES, family_of};
+use super::values;
 use crate::diagnostic::{Code, Finding, Result};
 use crate::limits::deep;
 use crate::schema::json::{Json, Members, Value};
 use crate::text::clip;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
@@ -97,11 +98,21 @@ impl<'a> Loader<'a> {
         let default = json.get("default").filter(|default| self.draft != Draft::Modern || default.value != Value::Null);
         node.has_default = default.is_some() && !matches!(node.kind, Kind::Ref(_));
         node.is_bytes = json.get("connect.type").and_then(Json::as_str) == Some("bytes");
-        node.signature = signature((
-            node.signature,
-            ["title", "description", "default"].map(|key| json.get(key).map(Json::to_string)),
-        ));
+        const STRUCTURAL: &str = "type enum const not if then else allOf anyOf oneOf $ref definitions $defs";
+        let is_note =
+            |key: &str| family_of(key, self.draft).is_none() && !STRUCTURAL.split(' ').any(|word| word == key);
+        let notes = json.as_object().into_iter().flatten().filter(|(key, _)| is_note(key));
+        let notes: BTreeMap<&String, String> = notes.map(|(key, value)| (key, value.to_string())).collect();
+        node.signature = signature((node.signature, notes));
         id
+    }
+
+    /// The signature of a subschema that the registry loads and never compares.
+    pub fn uncompared(&mut self, json: Option<&'a Json>) -> Result<Option<u64>> {
+        let was_unpredictable = self.tree.is_unpredictable;
+        let id = json.map(|json| self.node(json)).transpose()?;
+        self.tree.is_unpredictable = was_unpredictable;
+        Ok(id.map(|id| self.tree.nodes[id].signature))
     }
 
     /// `essence` is what the node's signature is made from.
@@ -137,7 +148,9 @@ impl<'a> Loader<'a> {
         };
         let is_modern = self.draft == Draft::Modern;
         let mut parts = Vec::new();
+        self.tree.faults.extend(values::faults(members, self.draft));
         if let Some(written) = members.get("$ref") {
+            self.tree.faults.extend(values::reference_fault(written, self.draft));
             let (document, target) = self.target(written)?;
             parts.push(self.add(Kind::Ref(0), json, written.as_str()));
             let is_copy = is_modern
@@ -150,10 +163,8 @@ impl<'a> Loader<'a> {
             }
         }
         if let Some(values) = members.get("enum") {
-            let values = list(values, "enum")?
-                .iter()
-                .map(|value| value.clone().sorted().to_string())
-                .collect::<std::collections::BTreeSet<_>>();
+            let values =
+                list(values, "enum")?.iter().map(|value| value.clone().sorted().to_string()).collect::<BTreeSet<_>>();
             parts.push(self.add(Kind::Enum(values.clone()), json, values));
         }
         if let Some(value) = members.get("const").filter(|_| self.draft != Draft::Four) {
@@ -169,11 +180,11 @@ impl<'a> Loader<'a> {
             _ => &[],
         };
         if conditions.iter().any(|key| members.contains_key(*key)) {
-            parts.push(self.add(
-                Kind::Conditional,
-                json,
-                ["if", "then", "else"].map(|key| members.get(key).map(Json::to_string)),
-            ));
+            let inner: Vec<_> = ["if", "then", "else"]
+                .into_iter()
+                .map(|key| self.uncompared(members.get(key)))
+                .collect::<Result<_>>()?;
+            parts.push(self.add(Kind::Conditional, json, inner));
         }
         for (key, keyword) in [("allOf", Keyword::All), ("anyOf", Keyword::Any), ("oneOf", Keyword::One)] {
             let Some(written) = members.get(key) else { continue };

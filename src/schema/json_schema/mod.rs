@@ -8,7 +8,9 @@ mod document;
 mod load;
 mod node;
 mod parts;
+mod pattern;
 mod validation;
+mod values;
 mod witness;
 
 use super::Link;

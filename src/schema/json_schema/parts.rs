@@ -3,9 +3,10 @@
 use super::document::Draft;
 use super::load::{Loader, invalid, list};
 use super::node::{Array, Bounds, Id, Kind, Number, Object, Rest};
+use super::pattern;
 use crate::diagnostic::Result;
 use crate::schema::json::{Json, Members, Value};
-use fancy_regex::{Error, ParseError, Regex};
+use fancy_regex::Regex;
 use std::collections::BTreeSet;
 
 pub const FAMILIES: [&str; 4] = ["string", "number", "object", "array"];
@@ -57,7 +58,7 @@ impl<'a> Loader<'a> {
                             .ok_or_else(|| invalid(pattern, "`pattern` must be a string", "put it in quotes"))
                     })
                     .transpose()?;
-                pattern.zip(get("pattern")).inspect(|(text, written)| drop(self.regex(text, written, false)));
+                pattern.zip(get("pattern")).inspect(|(text, written)| drop(self.pattern(text, written)));
                 Kind::String {
                     bounds: self.bounds(members, &["maxLength", "minLength"])?,
                     pattern: pattern.map(str::to_owned),
@@ -80,15 +81,22 @@ impl<'a> Loader<'a> {
             }
         };
         // Subschemas count through their own signatures, so that deep ones are not printed at every level.
-        let family = if name == "integer" { "number" } else { name };
+        let (family, draft) = (if name == "integer" { "number" } else { name }, self.draft);
+        let mut children: Vec<u64> = children(&kind).map(|child| self.tree.nodes[child].signature).collect();
+        for key in ["contains", "propertyNames"].into_iter().filter(|key| family_of(key, draft) == Some(family)) {
+            children.extend(self.uncompared(get(key))?);
+        }
         let own = members.into_iter().flatten().filter(|(key, _)| family_of(key, self.draft) == Some(family));
+        let own = own.filter(|(key, value)| !is_idle(key, value));
         let shallow = |value: &Json| match &value.value {
-            Value::Object(inner) => inner.keys().cloned().collect(),
+            Value::Object(inner) => inner
+                .iter()
+                .map(|(name, member)| format!("{name}{:?}", member.as_array().map(|_| member.to_string())))
+                .collect(),
             Value::Array(items) if items.iter().any(|item| item.as_object().is_some()) => String::new(),
             _ => value.to_string(),
         };
         let own: BTreeSet<(&String, String)> = own.map(|(key, value)| (key, shallow(value))).collect();
-        let children: Vec<u64> = children(&kind).map(|child| self.tree.nodes[child].signature).collect();
         Ok(self.add(kind, json, (own, children)))
     }
 
@@ -100,23 +108,11 @@ impl<'a> Loader<'a> {
         keys.iter().filter_map(|key| Some((*key, members?.get(*key)?))).map(bound).collect()
     }
 
-    /// Java's patterns are not quite ours, so only one that no dialect would take is a fault.
-    fn regex(&mut self, pattern: &str, at: &Json, is_needed: bool) -> Option<Regex> {
-        if let Err(Error::ParseError(
-            _,
-            ParseError::UnclosedOpenParen
-            | ParseError::InvalidClass
-            | ParseError::TrailingBackslash
-            | ParseError::TargetNotRepeatable,
-        )) = fancy_regex::Expr::parse_tree(pattern)
-        {
-            self.tree.faults.push(invalid(
-                at,
-                "a pattern is not a regular expression",
-                "close its brackets, or escape them with `\\\\`",
-            ));
-        }
-        is_needed.then(|| Regex::new(pattern).ok()).flatten()
+    /// Compiling is slow, so it is left to those who need to match.
+    fn pattern(&mut self, written: &str, at: &Json) -> Option<String> {
+        let refused =
+            |(what, hint)| invalid(at, &format!("the registry's Java does not take a pattern with {what}"), hint);
+        pattern::translated(written).map_err(|refusal| self.tree.faults.push(refused(refusal))).ok()
     }
 
     fn rest(&mut self, written: Option<&'a Json>, counts_true: bool) -> Result<Rest> {
@@ -160,7 +156,8 @@ impl<'a> Loader<'a> {
             object.properties.insert(name.clone(), self.node(schema)?);
         }
         for (pattern, schema) in entries("patternProperties")? {
-            object.patterns.push((self.regex(pattern, schema, true), self.node(schema)?));
+            let regex = self.pattern(pattern, schema).and_then(|pattern| Regex::new(&pattern).ok());
+            object.patterns.push((regex, self.node(schema)?));
         }
         for key in
             if self.draft == Draft::Modern { &["dependentRequired", "dependentSchemas"][..] } else { &["dependencies"] }
@@ -230,4 +227,16 @@ fn children(kind: &Kind) -> impl Iterator<Item = Id> {
         _ => Vec::new(),
     };
     children.into_iter()
+}
+
+/// Whether a keyword only spells out what holds without it.
+fn is_idle(key: &str, value: &Json) -> bool {
+    match &value.value {
+        Value::Bool(truth) => {
+            (key, *truth) == ("additionalProperties", true) || (key, *truth) == ("uniqueItems", false)
+        }
+        Value::Array(names) => key == "required" && names.is_empty(),
+        Value::Object(members) => members.is_empty() && ["properties", "patternProperties"].contains(&key),
+        _ => false,
+    }
 }

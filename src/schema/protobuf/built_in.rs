@@ -22,7 +22,7 @@ const TYPES: [(&str, &str, &str); 4] = [
         "NullValue Syntax Edition",
         "Any:string,bytes Duration:int64,int32 Timestamp:int64,int32 Empty FieldMask:string SourceContext:string DoubleValue:double \
          FloatValue:float Int64Value:int64 UInt64Value:uint64 Int32Value:int32 UInt32Value:uint32 BoolValue:bool StringValue:string \
-         BytesValue:bytes Struct Value ListValue Api Method Mixin Type Field Enum EnumValue Option FileDescriptorSet FileDescriptorProto \
+         BytesValue:bytes Struct Value ListValue:Value Api Method Mixin Type Field Enum EnumValue Option FileDescriptorSet FileDescriptorProto \
          DescriptorProto FieldDescriptorProto OneofDescriptorProto EnumDescriptorProto EnumValueDescriptorProto ServiceDescriptorProto \
          MethodDescriptorProto ExtensionRangeOptions FileOptions MessageOptions FieldOptions OneofOptions EnumOptions EnumValueOptions \
          ServiceOptions MethodOptions UninterpretedOption SourceCodeInfo GeneratedCodeInfo FeatureSet FeatureSetDefaults",
@@ -31,8 +31,10 @@ const TYPES: [(&str, &str, &str); 4] = [
         "google.type",
         "CalendarPeriod DayOfWeek Month",
         "Color:float,float,float Date:int32,int32,int32 DateTime:int32,int32,int32,int32,int32,int32,int32 TimeZone:string,string \
-         Decimal:string Expr:string,string,string,string Fraction:int64,int64 Interval LatLng:double,double Money:string,int64,int32 \
-         PhoneNumber PostalAddress Quaternion:double,double,double,double TimeOfDay:int32,int32,int32,int32",
+         Decimal:string Expr:string,string,string,string Fraction:int64,int64 Interval:google.protobuf.Timestamp,google.protobuf.Timestamp \
+         LatLng:double,double Money:string,int64,int32 \
+         PhoneNumber PostalAddress:int32,string,string,string,string,string,string,string,string,string,string \
+         Quaternion:double,double,double,double TimeOfDay:int32,int32,int32,int32",
     ),
     ("confluent", "", "Meta:string"),
     ("confluent.type", "", "Decimal:bytes,uint32,int32 Variant:bytes,bytes"),

@@ -12,6 +12,7 @@ mod parse;
 mod print;
 mod table;
 mod tokens;
+mod unsupported;
 
 use super::Link;
 use super::language::{
@@ -132,7 +133,7 @@ impl Body for Model {
     }
 
     fn strict_faults(&self) -> Vec<Finding> {
-        Vec::new()
+        unsupported::faults(&self.file.place.file)
     }
 
     fn breaks(&self, old: &dyn Body, direction: Direction, _evidence: Evidence) -> Vec<Finding> {

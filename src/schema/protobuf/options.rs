@@ -3,6 +3,7 @@
 use super::model::{Reserved, Setting, Value};
 use super::tokens::{integer, unquoted, words};
 use crate::limits::deep;
+use indexmap::IndexMap;
 use std::iter::Peekable;
 use std::vec::IntoIter;
 
@@ -37,6 +38,18 @@ fn entries(tokens: &mut Tokens<'_>) -> Vec<Setting> {
     settings
 }
 
+/// The registry gathers the values of a repeated key into one list, where the key first stands.
+fn merged(settings: Vec<Setting>) -> Vec<Setting> {
+    let mut by_name: IndexMap<String, Vec<Value>> = IndexMap::new();
+    settings.into_iter().for_each(|Setting { name, value }| by_name.entry(name).or_default().push(value));
+    let items = |value| if let Value::List(items) = value { items } else { vec![value] };
+    let gathered = |(name, values): (String, Vec<Value>)| match <[Value; 1]>::try_from(values) {
+        Ok([value]) => Setting { name, value },
+        Err(values) => Setting { name, value: Value::List(values.into_iter().flat_map(items).collect()) },
+    };
+    by_name.into_iter().map(gathered).collect()
+}
+
 fn setting(tokens: &mut Tokens<'_>) -> Option<Setting> {
     let name: String =
         std::iter::from_fn(|| tokens.next_if(|token| !matches!(*token, "=" | ":" | "{" | "<"))).collect();
@@ -46,7 +59,7 @@ fn setting(tokens: &mut Tokens<'_>) -> Option<Setting> {
 
 fn value(tokens: &mut Tokens<'_>) -> Option<Value> {
     Some(match tokens.next()? {
-        "{" | "<" => Value::Aggregate(entries(tokens)),
+        "{" | "<" => Value::Aggregate(merged(entries(tokens))),
         "[" => {
             let mut items = Vec::new();
             while tokens.next_if_eq(&"]").is_none() {
@@ -72,9 +85,10 @@ pub fn ranges(statement: &str) -> Vec<Reserved> {
     let tokens = words(statement);
     let end = tokens.iter().position(|token| matches!(*token, ";" | "[")).unwrap_or(tokens.len());
     let item = |item: &[&str]| match item {
-        [single] => unquoted(single)
-            .map(Reserved::Name)
-            .or_else(|| integer(single).map(|number| Reserved::Numbers(number, number))),
+        [first, ..] if unquoted(first).is_some() => {
+            item.iter().map(|part| unquoted(part)).collect::<Option<_>>().map(Reserved::Name)
+        }
+        [single] => integer(single).map(|number| Reserved::Numbers(number, number)),
         [from, "to", to] => Some(Reserved::Numbers(integer(from)?, integer(to).unwrap_or(i64::MAX))),
         _ => None,
     };

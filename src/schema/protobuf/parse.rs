@@ -1,7 +1,7 @@
 //! From protox-parse's descriptor to the model. Spellings that a descriptor loses are read from its source spans.
 
 use super::model::{Call, Constant, Enum, Extend, Field, File, Import, Message, Oneof, Reserved, Service, Setting};
-use super::tokens::{integer, is_comment, tokens};
+use super::tokens::{integer, is_comment, tokens, unquoted};
 use super::{binary, options};
 use crate::diagnostic::{Code, Finding, Result};
 use crate::limits::deep;
@@ -40,18 +40,20 @@ pub fn file(source: &Arc<SourceFile>) -> Result<File> {
 /// text in place, so that every span still fits the original, from which the real spelling is read.
 pub fn descriptor(source: &Arc<SourceFile>) -> Result<FileDescriptorProto> {
     const MOST_MENDS: usize = 50;
-    let mut text = masked(source)?;
+    let (mut text, imports) = masked(source)?;
     let mut mends = 0..MOST_MENDS;
     loop {
         let error = match stacker::grow(16 << 20, || protox_parse::parse("schema.proto", &text)) {
-            Ok(descriptor) => return Ok(descriptor),
+            Ok(descriptor) => return Ok(FileDescriptorProto { dependency: imports, ..descriptor }),
             Err(error) => error,
         };
         let (span, message) =
             (error.span().filter(|span| text.get(span.clone()).is_some()).unwrap_or(0..0), error.to_string());
         let stand_in = match &message {
-            _ if message.contains("message numbers") && integer(&text[span.clone()]).is_some() => Some("1"),
-            _ if message.contains("oneof must have at least one field") => Some(""),
+            _ if message.contains("message numbers") && integer(&text[span.clone()]).is_some() => {
+                Some(format!("{:0>width$}", 1, width = span.len()))
+            }
+            _ if message.contains("oneof must have at least one field") => Some(String::new()),
             _ => None,
         };
         match stand_in.zip(mends.next()) {
@@ -60,6 +62,7 @@ pub fn descriptor(source: &Arc<SourceFile>) -> Result<FileDescriptorProto> {
                     text[span.clone()].bytes().skip(stand_in.len()).map(|byte| if byte == b'\n' { '\n' } else { ' ' });
                 text.replace_range(span.clone(), &stand_in.chars().chain(blank).collect::<String>());
             }
+            None if message.contains("recursion limit") => return Err(too_deep(&source.at(span.start))),
             None if text[span.clone()] == *"edition" => {
                 return Err(invalid(
                     &source.at(span.start),
@@ -78,41 +81,40 @@ pub fn descriptor(source: &Arc<SourceFile>) -> Result<FileDescriptorProto> {
     }
 }
 
-/// Hides defaults, which the registry does not check, and refuses what only the registry refuses.
-fn masked(source: &Arc<SourceFile>) -> Result<String> {
-    let (mut text, mut depth, mut previous) = (source.text.clone(), 0_usize, (0, ""));
+/// Hides defaults and import paths, which the registry does not check. Returns those paths too.
+fn masked(source: &Arc<SourceFile>) -> Result<(String, Vec<String>)> {
+    let (mut imports, mut is_import) = (Vec::new(), false);
+    let (mut text, mut depth, mut previous) = (source.text.clone(), 0_usize, "");
     for (offset, token) in tokens(&source.text) {
         match token {
-            "{" | "[" | "<" if depth == DEEPEST => {
-                return Err(Finding::new(
-                    Code::LimitExceeded,
-                    format!("nesting goes beyond the limit of {DEEPEST} Protobuf levels"),
-                )
-                .at(&source.at(offset))
-                .hint("move inner messages to the top"));
-            }
+            "{" | "[" | "<" if depth == DEEPEST => return Err(too_deep(&source.at(offset))),
             "{" | "[" | "<" => depth += 1,
             "}" | "]" | ">" => depth = depth.saturating_sub(1),
-            "default" if matches!(previous.1, "[" | ",") => text.replace_range(offset..=offset, "D"),
-            "-inf" | "-nan" if previous.1 == "=" => text.replace_range(offset..=offset, " "),
-            _ if token.starts_with("/*")
-                && previous.1 == ";"
-                && !source.text[previous.0..offset].contains('\n')
-                && source.text[offset + token.len()..].lines().next().is_some_and(|rest| !rest.trim().is_empty()) =>
-            {
-                return Err(invalid(
-                    &source.at(offset),
-                    "the registry takes nothing on the line after `; /* comment */`",
-                    "start a new line after the comment",
-                ));
+            "import" if depth == 0 && matches!(previous, "" | ";" | "}") => {
+                is_import = true;
+                imports.push(String::new());
             }
+            ";" => is_import = false,
+            _ if is_import && !token.contains('\n') => {
+                if let Some((path, part)) = imports.last_mut().zip(unquoted(token)) {
+                    path.push_str(&part);
+                    text.replace_range(offset + 1..offset + token.len() - 1, &"x".repeat(token.len() - 2));
+                }
+            }
+            "default" if matches!(previous, "[" | ",") => text.replace_range(offset..=offset, "D"),
+            "-inf" | "-nan" if previous == "=" => text.replace_range(offset..=offset, " "),
             _ => {}
         }
         if !is_comment(token) {
-            previous = (offset, token);
+            previous = token;
         }
     }
-    Ok(text)
+    Ok((text, imports))
+}
+
+fn too_deep(place: &Place) -> Finding {
+    let message = format!("nesting goes beyond the limit of 31 Protobuf messages, or {DEEPEST} brackets");
+    Finding::new(Code::LimitExceeded, message).at(place).hint("move inner messages to the top")
 }
 
 pub fn invalid(place: &Place, what: &str, hint: &str) -> Finding {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 #[derive(Clone, Debug, Default)]
 pub struct Message {
@@ -108,12 +108,23 @@ pub fn listen(connected: impl Fn(TcpStream) + Send + Sync + 'static) -> u16 {
     let port = listener.local_addr().unwrap().port();
     std::thread::spawn(move || {
         for stream in listener.incoming().map_while(Result::ok) {
+            if CLOSING.lock().unwrap().extract_if(.., |closing| *closing == port).count() > 0 {
+                break;
+            }
             stream.set_nodelay(true).unwrap();
             let connected = Arc::clone(&connected);
             std::thread::spawn(move || connected(stream));
         }
     });
     port
+}
+
+static CLOSING: Mutex<Vec<u16>> = Mutex::new(Vec::new());
+
+/// For tests that start hundreds of servers, which is more than macOS lets a process keep open.
+pub fn close(url: &str) {
+    CLOSING.lock().unwrap().push(url.rsplit(':').next().unwrap().parse().unwrap());
+    _ = TcpStream::connect(url.trim_start_matches("http://"));
 }
 
 /// Returns the server's URL.

@@ -123,14 +123,14 @@ impl Unit {
             members.insert("namespace".to_owned(), Json::string(namespace, &place));
         }
         match self.types.get(name) {
-            Some(first) if *first != definition => Err(Finding::new(
+            Some(first) if essence(first) != essence(&definition) => Err(Finding::new(
                 Code::TypeConflict,
                 format!("`{name}` has two different definitions, in {} and in {place}", first.place),
             )
             .at(&place)
             .hint("define it once, and import it")),
             _ => {
-                self.types.insert(name.clone(), definition);
+                self.types.entry(name.clone()).or_insert(definition);
                 Ok(())
             }
         }
@@ -186,6 +186,19 @@ impl Unit {
         let step = if schema.get("fields").is_some() { 3 } else { 1 };
         inner_types(schema).into_iter().try_for_each(|inner| deep(|| self.expand(inner, depth + step)))
     }
+}
+
+/// What must agree where a type is imported twice. Java keeps the first, with its docs and aliases.
+fn essence(definition: &Json) -> Json {
+    let mut copy = definition.clone();
+    let strip = |json: &mut Json, keys: &[&str]| {
+        if let Value::Object(members) = &mut json.value {
+            members.retain(|key, _| !keys.contains(&key.as_str()));
+        }
+    };
+    strip(&mut copy, &["name", "doc", "aliases"]);
+    copy.get_mut("fields").into_iter().flat_map(Json::items_mut).for_each(|field| strip(field, &["doc", "aliases"]));
+    copy
 }
 
 /// The types directly inside a type: a union's branches, a container's content, a record's field types.
