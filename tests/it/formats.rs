@@ -184,6 +184,10 @@ fn values_that_the_registry_cannot_load_block_only_a_new_version() {
     let cases = [
         (json!({"maxLength": 4_294_967_295_u32}), json!({"maxLength": 2_147_483_647})),
         (json!({"description": null}), json!({"description": ""})),
+        (
+            json!({"$schema": "http://json-schema.org/schema#", "minimum": 0, "exclusiveMinimum": 0}),
+            json!({"$schema": "http://json-schema.org/schema#", "minimum": 0, "exclusiveMinimum": true}),
+        ),
         (json!({"uniqueItems": "true"}), json!({"uniqueItems": true})),
         (json!({"pattern": "^{.*}$"}), json!({"pattern": "^\\{.*}$"})),
         (json!({"if": {"contains": {"minItems": 1.5}}}), json!({"if": {"contains": {"minItems": 1}}})),

@@ -251,6 +251,7 @@ fn the_strict_rules_follow_the_order_of_the_text() {
     let project = Project::offline("topics: {a: {value: A.avsc}}\nlint: {enum-without-default: off}");
     project.record("A", &[symbols, r#"d:E="X""#]).run("validate").exits(0);
     project.record("A", &[r#"d:E="X""#, symbols]).run("validate").exits(1).says("define `E` before");
+    project.record("A", &["d:E={}", symbols]).run("validate").exits(1).says("invalid-default");
     project.record("A", &[r#"d:["null", "E"]=null"#, symbols]).run("validate").exits(0);
     assert_eq!(
         project.record("A", &[r#"d:["A", {"type": "map", "values": "int"}]={}"#]).codes("validate", 1),

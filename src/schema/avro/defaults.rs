@@ -90,10 +90,12 @@ impl Check<'_> {
             (Shape::Array(items), Value::Array(values)) => values.iter().all(|value| self.fits(items, value)),
             (Shape::Map(values), Value::Object(members)) => members.values().all(|value| self.fits(values, value)),
             (Shape::Union(branches), _) => branches.iter().any(|branch| self.fits(branch, json)),
-            (Shape::Named(later), value) if self.is_still_to_come(&later.name) => {
+            // Java checks against an empty record first, and against the type once it knows that.
+            (Shape::Named(later), value)
+                if !matches!(value, Value::Object(_)) && self.is_still_to_come(&later.name) =>
+            {
                 self.obstacle.get_or_insert_with(|| (Name::clone(&later.name), false));
-                // Java stands an empty record in for it.
-                matches!(value, Value::Object(_))
+                false
             }
             (Shape::Named(record @ Definition { kind: Kind::Record { .. }, .. }), value) => {
                 matches!(value, Value::Object(_)) && self.record_fits(record, json)

@@ -44,6 +44,7 @@ impl Document {
         let named = root.get("$schema").and_then(Json::as_str).unwrap_or_default();
         let drafts = [
             ("draft-04", Draft::Four),
+            ("//json-schema.org/schema", Draft::Four),
             ("draft-06", Draft::Six),
             ("2019-09", Draft::Modern),
             ("2020-12", Draft::Modern),

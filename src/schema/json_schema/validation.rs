@@ -29,8 +29,11 @@ pub fn validator(model: &Model) -> Result<Validator, String> {
         .map(|(name, document)| Ok((name.clone(), plain(&document.root)?)))
         .collect::<Result<_, String>>()?;
     let options = jsonschema::options().with_retriever(References(references));
-    let options =
-        if model.document.draft == Draft::Seven { options.with_draft(jsonschema::Draft::Draft7) } else { options };
+    let options = match model.document.draft {
+        Draft::Four => options.with_draft(jsonschema::Draft::Draft4),
+        Draft::Seven => options.with_draft(jsonschema::Draft::Draft7),
+        Draft::Six | Draft::Modern => options,
+    };
     options.build(&plain(&model.document.root)?).map_err(|error| error.to_string())
 }
 
