@@ -1,5 +1,7 @@
 //! Runs the real binary, against servers that each test starts on loopback.
 
+#![cfg_attr(not(unix), allow(dead_code, unused_imports, reason = "some helpers serve only tests that need a shell"))]
+
 mod support;
 
 mod adopting;

@@ -164,6 +164,9 @@ impl Reader<'_> {
         let digits = match self.rest.peek() {
             Some('u') => 4,
             Some('x') => 2,
+            Some('b' | 'B' | 'R') => {
+                return Err(("a `\\b`, `\\B` or `\\R` inside a class", "write a backspace as `\\\\x08`"));
+            }
             _ => 0,
         };
         let code: String = self.rest.clone().skip(1).take(digits).collect();
@@ -205,7 +208,7 @@ mod tests {
     #[test]
     fn takes_what_java_takes() {
         let refused =
-            r"^{.*}$ a{,3} a{2,1} a) (a a** *a [z-a] [a-\w] [[] [^] (?P<a>x) (?<a_b>x) \y \u{41} \p{Letter} a\";
+            r"^{.*}$ a{,3} a{2,1} a) (a a** *a [z-a] [a-\w] [[] [\b] [^] (?P<a>x) (?<a_b>x) \y \u{41} \p{Letter} a\";
         let taken =
             r"^\{.*}$ a{1,}? (?=a)* (?:)* (?i)a []] [a-z-9] [\w-.] [\x00-\u00ff] (?<=a)(?<b>x) \Q(\E \p{L}+ a|b*";
         assert_eq!(refused.split(' ').find(|pattern| translated(pattern).is_ok()), None);
