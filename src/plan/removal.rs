@@ -32,7 +32,6 @@ impl Planner<'_> {
             if is_targeted
                 && !desired.subjects.contains_key(name)
                 && !desired.external.contains(name)
-                && !desired.may_be_anothers(name)
                 && desired.owns.iter().any(|owns| owns.pattern.is_match(local))
             {
                 orphans.insert(name.to_owned());
@@ -41,6 +40,12 @@ impl Planner<'_> {
         // What the manifest pins is in use, though it is not managed.
         for need in desired.subjects.values().flat_map(|subject| subject.draft.needs()) {
             orphans.remove(&need.subject);
+        }
+        let spared: Vec<String> = orphans.extract_if(.., |name| desired.may_be_anothers(name)).collect();
+        if self.options.removal == Removal::Prune && !spared.is_empty() {
+            let message =
+                format!("`--prune` spares what may be another environment's, by its `topic_prefix`: {}", list(&spared));
+            self.findings.push(Finding::new(Code::Orphans, message));
         }
         orphans
     }

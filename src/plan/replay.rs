@@ -100,10 +100,11 @@ impl<'a> Planner<'a> {
             )
         };
         let History { live, deleted } = self.inquiry.history(name);
-        // The apply that replayed it went on to revert it.
+        // The apply that replayed it went on to revert it. Posting its schema again then purges the deleted entry.
         let deletes_newer =
             self.desired.subjects.get(name).is_some_and(|subject| subject.settings.on_revert == OnRevert::DeleteNewer);
-        if deletes_newer && deleted.contains(&number) && live.first().is_some_and(|oldest| *oldest < number) {
+        let is_gone = deleted.contains(&number) || (!live.contains(&number) && live.last() > Some(&number));
+        if deletes_newer && is_gone && live.first().is_some_and(|oldest| *oldest < number) {
             return Ok(());
         }
         let candidate = self.locked_candidate(entry).map_err(|fault| conflict(fault.message.clone()))?;
@@ -242,7 +243,8 @@ impl<'a> Planner<'a> {
     pub(super) fn check_ids_left_out(&mut self, replayed: &BTreeSet<&str>) {
         let Some(replay) = self.options.replay.as_ref().filter(|replay| replay.keep_ids) else { return };
         let mut highest: HashMap<&str, &Entry> = HashMap::new();
-        for entry in replay.histories.values().flat_map(|recorded| &recorded.versions) {
+        let all = self.replayed(&self.desired.with_dependencies(self.desired.subjects.keys().map(String::as_str)));
+        for entry in all.into_iter().flat_map(|name| &replay.histories[name].versions) {
             let known = highest.entry(split(&entry.subject).0).or_insert(entry);
             if (entry.id, replayed.contains(entry.subject.as_str())) > (known.id, false) {
                 *known = entry;

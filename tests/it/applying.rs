@@ -383,6 +383,7 @@ fn prune_spares_another_environments_prefix_however_its_url_is_written() {
     let project = Project::offline(&format!("{environments}\nowns: ['*-value']"));
     project.converge("--prune --env prod").converge(&format!("--prune --registry {}", registry.url));
     assert_eq!(registry.get("/subjects"), json!(["dev.a-value"]));
+    project.run("plan --prune --env prod").says("spares").says("dev.a-value");
 }
 
 #[test]

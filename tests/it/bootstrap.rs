@@ -216,6 +216,7 @@ fn a_replay_with_a_revert_that_deletes_plans_empty() {
         let target = Registry::start();
         project.record("A", &[]).converge(&format!("{flags} --registry {}", target.url));
         assert_eq!(target.versions("a"), json!([1]));
+        project.record("A", &["x:int=1"]).converge(&format!("{flags} --registry {}", target.url));
     }
 }
 
@@ -230,4 +231,7 @@ fn a_target_takes_no_id_that_the_rest_of_the_lock_needs() {
         ["replay-conflict"]
     );
     project.converge(&format!("--target z {flags}")).converge(&format!("--target a {flags}"));
+    project
+        .manifest("subjects: {a: A.avsc}")
+        .converge(&format!("--replay --keep-ids --context other --registry {}", target.url));
 }

@@ -234,3 +234,31 @@ fn protobuf_is_compared_as_the_registry_reprints_it() {
     assert!(["\"./b.proto\"", "536870912"].iter().all(|part| stored["schema"].as_str().unwrap().contains(part)));
     project.write("a.proto", file("a: [1, 3], b: 2", "'cd'")).run("plan --detailed-exitcode").exits(0);
 }
+
+#[test]
+fn a_descriptor_in_base64_is_not_held_to_the_rules_for_text() {
+    let registry = Registry::start();
+    let post = |subject: &str, schema: &str| {
+        registry.write(
+            "POST",
+            &format!("/subjects/{subject}/versions"),
+            json!({"schemaType": "PROTOBUF", "schema": schema}),
+        )
+    };
+    let fields: String = (1..300).map(|number| format!("int32 f{number} = {number};")).collect();
+    post("text", &format!("syntax = 'proto3'; message A {{ {fields} }}"));
+    let binary = registry.get("/subjects/text/versions/1?format=serialized")["schema"].as_str().unwrap().to_owned();
+    assert!(binary.contains(['+', '/']));
+    post("binary", &binary);
+}
+
+#[test]
+fn a_referenced_file_is_read_by_its_own_classic_draft() {
+    let project = Project::offline("topics: {t: {value: a.json}}");
+    for (outer, inner, limit) in [("04", "07", json!(0)), ("07", "04", json!(true))] {
+        let draft = |number: &str| format!("http://json-schema.org/draft-{number}/schema#");
+        project.write("a.json", json!({"$schema": draft(outer), "items": {"$ref": "b.json"}}).to_string());
+        project.write("b.json", json!({"$schema": draft(inner), "minimum": 0, "exclusiveMinimum": limit}).to_string());
+        project.run("validate").exits(0);
+    }
+}

@@ -283,4 +283,16 @@ fn an_alias_without_a_namespace_is_unchanged_against_the_text_that_java_prints()
         .write("A.avsc", r#"{"type":"record","name":"n.R","fields":[],"aliases":[".A"]}"#)
         .run("plan --detailed-exitcode")
         .exits(0);
+    project
+        .manifest("subjects: {b: {schema: A.avsc, java_strings: true}}")
+        .edit("A.avsc", "\".A\"", "\".A\", \"A\"")
+        .converge("");
+}
+
+#[test]
+fn a_reference_is_judged_as_the_registry_holds_it_and_not_as_its_file_is_ordered() {
+    let (registry, symbols) = (Registry::start(), r#"{"type": "enum", "name": "E", "symbols": ["X"]}"#);
+    registry.register("B", &record("B", &[&format!("d:{symbols}=\"X\""), "e:E"]));
+    let project = Project::on(&registry.url, "topics: {a: {value: A.avsc}}");
+    project.record("B", &[r#"d:E="X""#, &format!("e:{symbols}")]).record("A", &["b:B"]).converge("");
 }

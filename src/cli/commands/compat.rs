@@ -84,7 +84,8 @@ fn load_file(
 ) -> Result<(Arc<Draft>, Schema), Stop> {
     let is_pipe = path.exists() && !path.is_file() && !path.is_dir();
     let place = if is_pipe {
-        model.with_file_name(format!("(pipe {})", path.file_name().unwrap_or_default().display()))
+        let name = format!("(pipe {})", path.file_name().unwrap_or_default().display());
+        model.with_file_name(name).with_added_extension(model.extension().unwrap_or_default())
     } else {
         path.to_owned()
     };

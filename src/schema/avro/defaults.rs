@@ -34,9 +34,19 @@ pub fn note_faults(model: &mut Model, order: &Order) {
             known: HashMap::new(),
             obstacle: None,
         };
-        let faults: Vec<Finding> = record.fields().iter().filter_map(|field| check.fault(field)).collect();
-        if let (false, Some(record)) = (faults.is_empty(), model.definitions.get_mut(name)) {
-            Arc::make_mut(record).faults.extend(faults);
+        let (mut lasting, mut of_order) = (Vec::new(), Vec::new());
+        for field in record.fields() {
+            let fault = check.fault(field);
+            if matches!(check.obstacle.take(), Some((_, false))) {
+                of_order.extend(fault)
+            } else {
+                lasting.extend(fault)
+            }
+        }
+        if let Some(record) = model.definitions.get_mut(name).filter(|_| !lasting.is_empty() || !of_order.is_empty()) {
+            let record = Arc::make_mut(record);
+            record.faults.extend(lasting);
+            record.faults_of_order.extend(of_order);
         }
     }
 }
@@ -64,7 +74,7 @@ impl Check<'_> {
         );
         let key = || (Name::clone(self.record), field.name.clone());
         let defined = (!self.positions.is_empty()).then(|| self.order.defined_before.get(&key()).copied()).flatten();
-        (self.defined, self.obstacle) = (defined.unwrap_or(usize::MAX), None);
+        self.defined = defined.unwrap_or(usize::MAX);
         if is_special || (self.fits(&field.schema, default) && !matches!(self.obstacle, Some((_, true)))) {
             return None;
         }

@@ -165,7 +165,12 @@ impl Body for Model {
     }
 
     fn strict_faults(&self) -> Vec<Finding> {
-        self.own.iter().flat_map(|name| self.definitions[name].faults.clone()).collect()
+        self.own
+            .iter()
+            .map(|name| &self.definitions[name])
+            .flat_map(|own| own.faults.iter().chain(&own.faults_of_order))
+            .cloned()
+            .collect()
     }
 
     fn faults_of_references(&self) -> Vec<Finding> {
@@ -173,15 +178,11 @@ impl Body for Model {
         let mut faulty: Vec<_> =
             self.definitions.values().filter(|used| !used.faults.is_empty() && !own.contains(&used.name)).collect();
         faulty.sort_by_key(|used| &used.name);
-        // The others concern how its file is written, and the registry holds it reprinted.
-        let lasting = |used: &&Arc<Definition>| {
-            let fault = used.faults.iter().find(|fault| fault.code != Code::TypeDefinedTwice)?;
-            Some(fault.clone().prefixed(format!(
-                "the registry holds the referenced `{}` to the rules for new schemas too",
-                used.name
-            )))
+        let inherited = |used: &Arc<Definition>| {
+            let why = format!("the registry holds the referenced `{}` to the rules for new schemas too", used.name);
+            used.faults[0].clone().prefixed(why)
         };
-        faulty.iter().filter_map(lasting).collect()
+        faulty.into_iter().map(inherited).collect()
     }
 
     fn is_equivalent(&self, other: &dyn Body) -> bool {

@@ -63,6 +63,8 @@ pub struct Definition {
     pub place: Place,
     /// What only the strict parser refuses.
     pub faults: Vec<Finding>,
+    /// What it refuses only in the order of this text, which the registry does not keep.
+    pub faults_of_order: Vec<Finding>,
 }
 
 #[derive(Clone)]

@@ -106,7 +106,7 @@ impl Parser {
             {
                 let message = format!("`{name}` is defined twice, which the registry refuses for a recursive type");
                 let fault = Finding::new(Code::TypeDefinedTwice, message).at(place).hint("use it by its name here");
-                Arc::make_mut(first).faults.push(fault);
+                Arc::make_mut(first).faults_of_order.push(fault);
             }
         }
     }
@@ -226,6 +226,7 @@ impl Parser {
             kind,
             place: name_json.place.clone(),
             faults,
+            faults_of_order: Vec::new(),
         }))?;
         Ok(name)
     }

@@ -53,6 +53,12 @@ impl Document {
         Self { root, draft, tail: None, anchors: OnceLock::new(), resources: OnceLock::new() }
     }
 
+    /// The root picks the loader, and only the classic one heeds the draft that a referenced document names.
+    pub fn draft_under(&self, root: Draft) -> Draft {
+        let is_own = self.root.get("$schema").is_some() && ![root, self.draft].contains(&Draft::Modern);
+        if is_own { self.draft } else { root }
+    }
+
     pub fn title(&self) -> Option<String> {
         self.root.get("title")?.as_str().map(str::to_owned)
     }

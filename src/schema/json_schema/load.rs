@@ -36,6 +36,7 @@ pub fn tree(document: &Document, referenced: &[(String, Arc<Document>)]) -> Resu
     // Targets are loaded after what refers to them, so that a long chain of references needs no stack.
     while let Some((reference, document, (target, is_copy))) = loader.pending.pop() {
         (loader.current, loader.loading) = (document, Some(target));
+        loader.draft = document.draft_under(loader.root.draft);
         let key = (std::ptr::from_ref(target), is_copy);
         let id = match loader.targets.get(&key) {
             Some(id) => *id,
@@ -66,7 +67,7 @@ fn loaded_twice(root: &Document, referenced: &[(String, Arc<Document>)]) -> Opti
 
 pub struct Loader<'a> {
     pub tree: Tree,
-    /// The root's, which also decides how referenced documents are read.
+    /// How the current document is read.
     pub draft: Draft,
     root: &'a Document,
     current: &'a Document,

@@ -161,19 +161,28 @@ impl Reader<'_> {
 
     /// Inside a class, a code can start or end a range too.
     fn member_escape(&mut self) -> Result<Option<char>, Refusal> {
-        let digits = match self.rest.peek() {
-            Some('u') => 4,
-            Some('x') => 2,
-            Some('b' | 'B' | 'R') => {
-                return Err(("a `\\b`, `\\B` or `\\R` inside a class", "write a backspace as `\\\\x08`"));
-            }
-            _ => 0,
-        };
-        let code: String = self.rest.clone().skip(1).take(digits).collect();
-        let Ok(code) = u32::from_str_radix(&code, 16) else { return self.escape() };
-        self.rest.nth(digits);
+        if self.rest.peek().is_some_and(|letter| "bBR".contains(*letter)) {
+            return Err(("a `\\b`, `\\B` or `\\R` inside a class", "write a backspace as `\\\\x08`"));
+        }
+        let Some(code) = self.code() else { return self.escape() };
+        let mut ahead = Reader { rest: self.rest.clone(), out: String::new() };
+        let second = ahead.rest.next_if_eq(&'\\').and_then(|_| ahead.code());
+        let pair = second.and_then(|second| char::decode_utf16([code, second]).next()?.ok());
+        let pair = pair.filter(|whole| whole.len_utf16() == 2).inspect(|_| self.rest = ahead.rest);
         // Half of a surrogate pair is no character here, so the one just below stands in.
-        Ok(Some(self.literal(char::from_u32(code).unwrap_or('\u{d7ff}'))))
+        Ok(Some(self.literal(pair.or(char::from_u32(code.into())).unwrap_or('\u{d7ff}'))))
+    }
+
+    /// After a backslash, the UTF-16 unit that an escape such as `n`, `x0A` or `u000A` stands for.
+    fn code(&mut self) -> Option<u16> {
+        let hex = |digits| u16::from_str_radix(&self.rest.clone().skip(1).take(digits).collect::<String>(), 16).ok();
+        let (digits, code) = match self.rest.clone().next()? {
+            'u' => (4, hex(4)?),
+            'x' => (2, hex(2)?),
+            letter => (0, [9, 10, 12, 13]["tnfr".find(letter)?]),
+        };
+        self.rest.nth(digits);
+        Some(code)
     }
 
     fn range(&mut self, from: Option<char>) -> Result<(), Refusal> {
@@ -209,8 +218,7 @@ mod tests {
     fn takes_what_java_takes() {
         let refused =
             r"^{.*}$ a{,3} a{2,1} a) (a a** *a [z-a] [a-\w] [[] [\b] [^] (?P<a>x) (?<a_b>x) \y \u{41} \p{Letter} a\";
-        let taken =
-            r"^\{.*}$ a{1,}? (?=a)* (?:)* (?i)a []] [a-z-9] [\w-.] [\x00-\u00ff] (?<=a)(?<b>x) \Q(\E \p{L}+ a|b*";
+        let taken = r"^\{.*}$ a{1,}? (?=a)* (?:)* (?i)a []] [a-z-9] [\w-.] [\x00-\u00ff] [\n-z-.] [\uE000-\uDBFF\uDFFF] (?<=a)(?<b>x) \Q(\E \p{L}+ a|b*";
         assert_eq!(refused.split(' ').find(|pattern| translated(pattern).is_ok()), None);
         assert_eq!(taken.split(' ').find(|pattern| translated(pattern).is_err()), None);
     }

@@ -10,8 +10,9 @@ use prost::Message;
 use prost_types::field_descriptor_proto::Type;
 use prost_types::{DescriptorProto, FieldDescriptorProto, FileDescriptorProto};
 
-pub fn decode(text: &str) -> Option<FileDescriptorProto> {
-    let bytes = STANDARD.decode(text.trim()).ok().filter(|bytes| !bytes.is_empty())?;
+/// Nothing for a user's file, which is always text.
+pub fn decode(source: &SourceFile) -> Option<FileDescriptorProto> {
+    let bytes = STANDARD.decode(source.text.trim()).ok().filter(|bytes| source.path.is_empty() && !bytes.is_empty())?;
     Some(FileDescriptorProto { source_code_info: None, ..FileDescriptorProto::decode(&*bytes).ok()? })
 }
 

@@ -133,7 +133,8 @@ impl Body for Model {
     }
 
     fn strict_faults(&self) -> Vec<Finding> {
-        unsupported::faults(&self.file.place.file)
+        let source = &self.file.place.file;
+        if binary::decode(source).is_some() { Vec::new() } else { unsupported::faults(source) }
     }
 
     fn breaks(&self, old: &dyn Body, direction: Direction, _evidence: Evidence) -> Vec<Finding> {

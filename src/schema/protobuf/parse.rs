@@ -19,7 +19,7 @@ const DEEPEST: usize = 100;
 
 pub fn file(source: &Arc<SourceFile>) -> Result<File> {
     // Serializers outside Java post a descriptor in base64, which has no text to point into.
-    let descriptor = match binary::decode(&source.text).filter(|_| source.path.is_empty()) {
+    let descriptor = match binary::decode(source) {
         Some(descriptor) => descriptor,
         None => descriptor(source)?,
     };
