@@ -10,6 +10,7 @@ mod notices;
 mod references;
 mod removal;
 mod replay;
+mod replay_ids;
 mod settings;
 mod staleness;
 mod steps;
