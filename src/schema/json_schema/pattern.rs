@@ -71,7 +71,10 @@ impl Reader<'_> {
         if !self.out.ends_with('?') {
             return Ok(());
         }
-        let ahead: String = self.rest.clone().take_while(|next| !matches!(next, '>' | ':' | ')')).collect();
+        // The next `(` settles it too, so nested groups are not each read to the end.
+        let mut rest = self.rest.clone();
+        let mut ahead: String = std::iter::from_fn(|| rest.next_if(|next| !">:()".contains(*next))).collect();
+        ahead.extend(rest.next_if_eq(&'('));
         let is_known = match ahead.strip_prefix('<') {
             Some(behind) if behind.starts_with(['=', '!']) => true,
             Some(name) => {
@@ -216,9 +219,8 @@ mod tests {
     /// The answers are those of `Pattern.compile` in Java 17.
     #[test]
     fn takes_what_java_takes() {
-        let refused =
-            r"^{.*}$ a{,3} a{2,1} a) (a a** *a [z-a] [a-\w] [[] [\b] [^] (?P<a>x) (?<a_b>x) \y \u{41} \p{Letter} a\";
-        let taken = r"^\{.*}$ a{1,}? (?=a)* (?:)* (?i)a []] [a-z-9] [\w-.] [\x00-\u00ff] [\n-z-.] [\uE000-\uDBFF\uDFFF] (?<=a)(?<b>x) \Q(\E \p{L}+ a|b*";
+        let refused = r"^{.*}$ a{,3} a{2,1} a) (a a** *a [z-a] [a-\w] [[] [\b] [^] (?P<a>x) (?<a_b>x) (?i(a)) \y \u{41} \p{Letter} a\";
+        let taken = r"^\{.*}$ a{1,}? (?=a)* (?=(?!a)) (?:)* (?i)a []] [a-z-9] [\w-.] [\x00-\u00ff] [\n-z-.] [\uE000-\uDBFF\uDFFF] (?<=a)(?<b>x) \Q(\E \p{L}+ a|b*";
         assert_eq!(refused.split(' ').find(|pattern| translated(pattern).is_ok()), None);
         assert_eq!(taken.split(' ').find(|pattern| translated(pattern).is_err()), None);
     }
