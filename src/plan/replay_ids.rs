@@ -25,7 +25,11 @@ impl<'a> Planner<'a> {
 
     /// The registry counts on from its highest id, so a new schema would take one that the rest of the lock needs.
     pub(super) fn check_ids_left_out(&mut self, replayed: &BTreeSet<&str>) {
-        let Some(replay) = self.options.replay.as_ref().filter(|replay| replay.keep_ids) else { return };
+        let Some(replay) =
+            self.options.replay.as_ref().filter(|replay| replay.keep_ids && self.options.targets.is_some())
+        else {
+            return;
+        };
         let mut highest: HashMap<&str, &Entry> = HashMap::new();
         let all = self.replayed(&self.desired.with_dependencies(self.desired.subjects.keys().map(String::as_str)));
         for entry in all.into_iter().flat_map(|name| &replay.histories[name].versions) {

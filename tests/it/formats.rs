@@ -262,3 +262,10 @@ fn a_referenced_file_is_read_by_its_own_classic_draft() {
         project.run("validate").exits(0);
     }
 }
+
+#[test]
+fn a_bytes_default_may_hold_no_space() {
+    let project = Project::offline("topics: {t: {value: a.proto}}");
+    project.write("a.proto", "message A { optional string a = 1 [default = 'a b']; }").run("validate").exits(0);
+    assert_eq!(project.edit("a.proto", "string", "bytes").codes("validate", 1), ["unsupported-syntax"]);
+}

@@ -243,7 +243,7 @@ fn usage_errors_and_missing_approval_exit_one() {
     project.with("SCHEMA_REGISTRY_URL", "http://127.0.0.1:1").run("plan").exits(1).says("is a sandbox");
 }
 
-/// Java Avro 1.12.1 refuses each of these as a new schema.
+/// The verdicts are those of Java Avro 1.12.1 on a new schema.
 #[test]
 fn the_strict_rules_follow_the_order_of_the_text() {
     let (symbols, list) =

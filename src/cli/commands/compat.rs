@@ -26,9 +26,9 @@ pub fn run(global: &Global, args: &Compat, output: &mut Output<'_>) -> Ending {
     let is_told = |path: &PathBuf| Format::all().any(|format| format.may_own(&path.to_string_lossy()));
     let model = args.files.iter().rfind(|path| is_told(path) && path.is_file());
     let told = model.and_then(|path| Format::of(&files::read(path, SCHEMA_BYTES).ok()?));
-    let (mut files, mut problems) = (Vec::new(), Vec::new());
+    let (mut files, mut problems, mut cache) = (Vec::new(), Vec::new(), Cache::default());
     for path in &args.files {
-        match load_file(path, model.unwrap_or(path), told.filter(|_| !is_told(path)), &folders) {
+        match load_file(path, model.unwrap_or(path), told.filter(|_| !is_told(path)), &folders, &mut cache) {
             Ok(loaded) => files.push(loaded),
             Err(Stop(findings)) => problems.extend(findings),
         }
@@ -81,6 +81,7 @@ fn load_file(
     model: &Path,
     format: Option<Format>,
     folders: &[PathBuf],
+    cache: &mut Cache,
 ) -> Result<(Arc<Draft>, Schema), Stop> {
     let is_pipe = path.exists() && !path.is_file() && !path.is_dir();
     let place = if is_pipe {
@@ -95,7 +96,7 @@ fn load_file(
     let (name, folders): (_, Vec<_>) =
         (tree.name_of(&place)?, folders.iter().flat_map(|folder| tree.name_of(folder)).collect());
     let project = Project::of_file(&name, format, &folders).map_err(Stop)?;
-    let load = |source: &dyn Source| load::load(source, &project, &Overlay::default(), &mut Cache::default());
+    let mut load = |source: &dyn Source| load::load(source, &project, &Overlay::default(), cache);
     let loaded = match is_pipe {
         true => load(&WithFile { source: &tree, path: name, bytes: read_named(path, SCHEMA_BYTES)? }),
         false => load(&tree),

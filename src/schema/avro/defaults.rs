@@ -37,7 +37,7 @@ pub fn note_faults(model: &mut Model, order: &Order) {
         let (mut lasting, mut of_order) = (Vec::new(), Vec::new());
         for field in record.fields() {
             let fault = check.fault(field);
-            if matches!(check.obstacle.take(), Some((_, false))) {
+            if matches!(check.obstacle.take(), Some(Obstacle::DefinedLater(_))) {
                 of_order.extend(fault)
             } else {
                 lasting.extend(fault)
@@ -51,6 +51,14 @@ pub fn note_faults(model: &mut Model, order: &Order) {
     }
 }
 
+/// A type that a default led into before Java knew it.
+enum Obstacle {
+    /// Fails the branch at hand.
+    DefinedLater(Name),
+    /// A record around the default. Fails the whole default, whatever other branch fits.
+    OpenRecord,
+}
+
 struct Check<'a> {
     model: &'a Model,
     record: &'a Name,
@@ -58,8 +66,7 @@ struct Check<'a> {
     positions: &'a HashMap<&'a Name, usize>,
     /// How many of those came before the field at hand.
     defined: usize,
-    /// A type that the default led into before Java knew it, with whether that ends the search among a union's branches.
-    obstacle: Option<(Name, bool)>,
+    obstacle: Option<Obstacle>,
     /// Without this, unions of records would try the same value a number of times that doubles with depth.
     known: HashMap<(*const Definition, *const Json), bool>,
 }
@@ -75,12 +82,14 @@ impl Check<'_> {
         let key = || (Name::clone(self.record), field.name.clone());
         let defined = (!self.positions.is_empty()).then(|| self.order.defined_before.get(&key()).copied()).flatten();
         self.defined = defined.unwrap_or(usize::MAX);
-        if is_special || (self.fits(&field.schema, default) && !matches!(self.obstacle, Some((_, true)))) {
+        if is_special || (self.fits(&field.schema, default) && !matches!(self.obstacle, Some(Obstacle::OpenRecord))) {
             return None;
         }
         let schema = spelled(self.model, &field.schema);
         let hint = match (&default.value, &self.obstacle) {
-            (_, Some((name, false))) => format!("define `{name}` before this field, since its default is checked here"),
+            (_, Some(Obstacle::DefinedLater(name))) => {
+                format!("define `{name}` before this field, since its default is checked here")
+            }
             (Value::Null, _) => "make the type a union with \"null\", or give a default of the field's type".to_owned(),
             _ => format!("give a default of type {schema}"),
         };
@@ -104,7 +113,7 @@ impl Check<'_> {
             (Shape::Named(later), value)
                 if !matches!(value, Value::Object(_)) && self.is_still_to_come(&later.name) =>
             {
-                self.obstacle.get_or_insert_with(|| (Name::clone(&later.name), false));
+                self.obstacle.get_or_insert_with(|| Obstacle::DefinedLater(Name::clone(&later.name)));
                 false
             }
             (Shape::Named(record @ Definition { kind: Kind::Record { .. }, .. }), value) => {
@@ -127,7 +136,7 @@ impl Check<'_> {
     fn record_fits(&mut self, record: &Definition, json: &Json) -> bool {
         // The records around the default have no fields yet, and Java fails on entering one.
         if self.is_open(&record.name) {
-            self.obstacle = Some((Name::clone(&record.name), true));
+            self.obstacle = Some(Obstacle::OpenRecord);
             return false;
         }
         let key = (std::ptr::from_ref(record), std::ptr::from_ref(json));

@@ -87,8 +87,10 @@ impl<'a> Scan<'a> {
             _ if self.statement.first() == Some(&"package") && self.statement.len() > 1 && token.starts_with('.') => {
                 ("a space before a dot in a package's name", "write the name in one piece")
             }
-            _ if token.to_ascii_lowercase().starts_with("-0x")
-                || (previous == "to" && token.to_ascii_lowercase().starts_with("0x")) =>
+            _ if matches!(
+                (previous, token.as_bytes()),
+                (_, [b'-', b'0', b'x' | b'X', ..]) | ("to", [b'0', b'x' | b'X', ..])
+            ) =>
             {
                 ("a hexadecimal number here", "write it in decimal")
             }
